@@ -1,0 +1,1 @@
+"""AdaBoost and its trees, a module per phase."""

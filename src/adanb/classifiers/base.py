@@ -1,0 +1,100 @@
+"""What every classifier here does with its input."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from adanb.classifiers.encoding import TableEncoder, as_table
+
+
+@dataclass
+class Rows:
+    """Checked and encoded training rows."""
+
+    values: np.ndarray  # (n_rows, n_columns), as `TableEncoder.encode` gives them
+    labels: np.ndarray  # (n_rows,), positions in `classes`
+    weights: np.ndarray  # (n_rows,), none negative
+    groups: np.ndarray | None  # (n_rows,), codes; an inner fold never splits a group
+    classes: np.ndarray
+    encoder: TableEncoder
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            values=self.values[rows],
+            labels=self.labels[rows],
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """Base of classifiers that take text columns, missing cells and any label type."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _read_training(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Rows:
+        """Check and encode the arguments of `fit`; set `classes_` and `encoder_`."""
+        X = as_table(X)
+        validate_data(self, X, y, skip_check_array=True)
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(X, y, groups)
+        self.classes_, labels = _encode_labels(y)
+        self.encoder_ = TableEncoder.learn(X)
+        if groups is not None:
+            groups = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        weights = _check_weights(sample_weight, len(y))
+        return Rows(self.encoder_.encode(X), labels, weights, groups, self.classes_, self.encoder_)
+
+    def _read(self, X: Any) -> np.ndarray:
+        """Check and encode rows to predict."""
+        if not hasattr(self, "encoder_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call `fit` first.")
+        X = as_table(X)
+        # scikit-learn's check costs more than predicting a row, so it runs only on a mismatch.
+        names = X.columns.tolist() if isinstance(X, pd.DataFrame) else None
+        expected = self.encoder_.names if hasattr(self, "feature_names_in_") else None
+        if names != expected or X.shape[1] != self.n_features_in_:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return self.encoder_.encode(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+
+def _encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    labels, classes = pd.factorize(y, sort=True)
+    if labels.min() < 0:
+        raise ValueError("Input y contains NaN: every training row needs a label.")
+    if classes.dtype.kind in "fc":
+        check_array(classes, ensure_2d=False, input_name="y")
+        check_classification_targets(np.repeat(classes, 3))
+    return classes.astype(y.dtype), labels.astype(np.int32)
+
+
+def _check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; expected ({n_rows},).")
+    if weights.min() < 0 or weights.max() == 0:
+        raise ValueError("sample_weight must have no negative weight, and not be all zero.")
+    return weights

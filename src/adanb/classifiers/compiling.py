@@ -1,0 +1,47 @@
+"""The decorator that turns a function over arrays into a cached numba kernel."""
+
+import sys
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F, **options: Any) -> F:
+    """Compile `function` on first use. It releases the GIL, so plain threads can share it."""
+    # numba checks only a kernel's own file for changes, not the files of kernels that it calls.
+    function.__qualname__ += _fingerprint(Path(function.__code__.co_filename).parent)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    try:
+        return cast(F, numba.njit(function, cache=True, **options))
+    except RuntimeError:  # Neither the install nor the user's cache folder can be written.
+        return cast(F, numba.njit(function, **options))
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return f"_{zlib.crc32(b''.join(text for text in sources if b'kernel' in text)):08x}"
+
+
+class _CompilationNotice(event.Listener):
+    """Says once why the first call is slow."""
+
+    shown = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.shown and compilation.data["dispatcher"].__module__.startswith("adanb."):
+            self.shown = True
+            print("adanb: compiling on first use; later runs skip this.", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

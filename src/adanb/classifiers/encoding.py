@@ -1,0 +1,141 @@
+"""Arrays and DataFrames as one matrix of numbers.
+
+An encoded table is a float array of shape (n_rows, n_columns). A category column holds each
+value's position among the column's sorted training values. NaN stands for a missing cell, an
+infinite one, or a category that training did not see.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from sklearn.utils import check_array
+
+_NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+# HistGradientBoosting refuses a categorical column with more values.
+_MAX_DECLARED_CATEGORIES = 255
+
+
+def as_table(X: Any) -> pd.DataFrame | np.ndarray:
+    """Check that `X` is a table with at least one cell, without converting its cells."""
+    if isinstance(X, pd.DataFrame) and X.size:
+        return X
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
+        return np.asarray(X)
+    if isinstance(X, list | tuple):
+        X = np.array(X, dtype=object)  # numpy would turn numbers beside text into text
+    elif hasattr(X, "to_pandas"):
+        return as_table(X.to_pandas())
+    return check_array(X, dtype=None, ensure_all_finite=False)
+
+
+@dataclass
+class TableEncoder:
+    """What training rows say about each column.
+
+    Attributes
+    ----------
+    names : list of str
+    categories : list of (list of str or None)
+        A column's values as text, in code order; None for a numeric column.
+    """
+
+    names: list[str]
+    categories: list[list[str] | None]
+
+    @classmethod
+    def learn(cls, X: Any) -> Self:
+        """Text and `category` columns are categories; numbers, booleans and dates are numeric."""
+        X = as_table(X)
+        names = [str(name) for name in getattr(X, "columns", [])]
+        names = names or [f"x{position}" for position in range(X.shape[1])]
+        categories: list[list[str] | None] = [None] * X.shape[1]
+        if not _is_plain_numbers(X):
+            categories = [_categories(column) for _, column in pd.DataFrame(X).items()]
+        return cls(names, categories)
+
+    @property
+    def n_categories(self) -> np.ndarray:
+        """Shape (n_columns,); 0 for a numeric column."""
+        return np.array([len(known or ()) for known in self.categories], dtype=np.int64)
+
+    def encode(self, X: Any) -> np.ndarray:
+        """Return the encoded table. It may be `X` itself, so do not write to it."""
+        X = as_table(X)
+        if _is_plain_numbers(X) and not any(self.categories):
+            values = np.asarray(X)
+            values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
+        else:
+            values = np.empty(X.shape, order="F")
+            for position, (name, column) in enumerate(pd.DataFrame(X).items()):
+                known = self.categories[position]
+                values[:, position] = _codes(column, known) if known else _numbers(column, name)
+        if np.fmax.reduce(values, None) == np.inf or np.fmin.reduce(values, None) == -np.inf:
+            values = np.where(np.isinf(values), np.nan, values)
+        return values
+
+    def as_frame(self, values: np.ndarray) -> pd.DataFrame:
+        """Dress an encoded table for any classifier.
+
+        Category columns are categoricals of codes: classifiers that know of categories see
+        them, and the others see numbers.
+        """
+        names = self.names if len(set(self.names)) == len(self.names) else None
+        frame = pd.DataFrame(values, columns=names, copy=False)
+        for position, count in enumerate(self.n_categories):
+            if 0 < count <= _MAX_DECLARED_CATEGORIES:
+                codes = np.nan_to_num(values[:, position], nan=-1).astype(np.int16)
+                frame.isetitem(position, pd.Categorical.from_codes(codes, np.arange(float(count))))
+        return frame
+
+
+def _is_plain_numbers(X: pd.DataFrame | np.ndarray) -> bool:
+    if isinstance(X, np.ndarray):
+        return X.dtype.kind in "fiub"
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(X.dtypes))
+
+
+def _categories(column: pd.Series) -> list[str] | None:
+    if column.dtype.kind in "fiubmM":
+        return None
+    if column.dtype == object and infer_dtype(column.dropna()) in _NUMERIC_CONTENTS:
+        return None
+    present = list(column.dropna().unique())
+    present.sort(key=lambda value: (0, value, "") if _is_number(value) else (1, 0, str(value)))
+    return list(dict.fromkeys(map(_as_text, present))) or None
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | np.number)
+
+
+def _as_text(value: Any) -> str:
+    # A missing cell turns a column of 1, 2 into 1.0, 2.0; they are still the same categories.
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def _codes(column: pd.Series, known: list[str]) -> np.ndarray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        positions, present = column.array.codes, column.dtype.categories
+    else:
+        positions, present = pd.factorize(column)
+    code_of = {text: code for code, text in enumerate(known)}
+    codes = [code_of.get(_as_text(value), np.nan) for value in present.tolist()]
+    return np.array([*codes, np.nan])[positions]  # a missing cell's position is -1
+
+
+def _numbers(column: pd.Series, name: object) -> np.ndarray:
+    if column.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: column {name!r}.")
+    if column.dtype.kind == "M":
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    try:
+        return column.to_numpy(np.float64, na_value=np.nan)
+    except ValueError as error:
+        raise ValueError(f"Column {name!r} was numeric in training, but {error}.") from None

@@ -1,0 +1,1 @@
+"""Data sources, reading tables and column types."""

@@ -1,0 +1,1 @@
+"""Finding mislabelled rows, and mislabelling rows on purpose."""

@@ -1,0 +1,1 @@
+"""Validated params, where artifacts live, and the saved-model format."""
