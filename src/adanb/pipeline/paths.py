@@ -1,0 +1,77 @@
+"""Where a project keeps each artifact, relative to its root. `dvc.yaml` names the same places."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+PINNED_VERSION = Path("adanb-version.txt")
+INPUT = Path("input")
+
+# Out of git.
+DOWNLOADS = Path("data/downloads")
+SETTINGS = Path("data/settings")
+OUTCOMES = Path("data/outcomes")
+SCORES = Path("data/scores.json")
+
+# In git.
+METRICS = Path("metrics")
+PLOTS = Path("plots")
+RESULTS = Path("results.md")
+
+
+def settings(*parts: str) -> Path:
+    """The checked settings of one stage, such as `("wine", "tuned", "nb")`."""
+    return SETTINGS.joinpath(*parts).with_suffix(".json")
+
+
+def prepared(dataset: str) -> Path:
+    return Path("data/prepared", dataset)
+
+
+def schema(dataset: str) -> Path:
+    return prepared(dataset) / "schema.json"
+
+
+def summary(dataset: str) -> Path:
+    return prepared(dataset) / "summary.txt"
+
+
+def train_rows(dataset: str) -> Path:
+    return Path("data/split", dataset, "train")
+
+
+def test_rows(dataset: str) -> Path:
+    return Path("data/split", dataset, "test")
+
+
+def model(experiment: str, dataset: str, classifier: str) -> Path:
+    return Path("data/models", experiment, dataset, f"{classifier}.adanb")
+
+
+def noise_report(experiment: str, dataset: str, hybrid: str) -> Path:
+    return Path("data/noise", experiment, dataset, f"{hybrid}.adanb")
+
+
+def suspects(experiment: str, dataset: str, hybrid: str) -> Path:
+    return Path("data/noise", experiment, dataset, f"{hybrid}_suspects.csv")
+
+
+def truth(dataset: str) -> Path:
+    """The data set's classes and size, and the labels of its test rows."""
+    return OUTCOMES / dataset / "truth.json"
+
+
+def predictions(experiment: str, dataset: str, classifier: str) -> Path:
+    return OUTCOMES / dataset / experiment / f"{classifier}.npy"
+
+
+def filtering(experiment: str, dataset: str) -> Path:
+    """What each hybrid's filter dropped."""
+    return OUTCOMES / dataset / experiment / "filtering.json"
+
+
+def metrics(experiment: str, dataset: str, classifier: str) -> Path:
+    return METRICS / experiment / dataset / f"{classifier}.json"
+
+
+def plot(*parts: str) -> Path:
+    return PLOTS.joinpath(*parts).with_suffix(".png")

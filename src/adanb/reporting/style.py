@@ -1,0 +1,54 @@
+"""One look for every figure, and the same bytes each time it is drawn."""
+
+import os
+import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from adanb.files import replacing
+
+# Okabe and Ito's colours for colour-blind readers, starting with the paper's blue, orange, green
+# and red. Pair them with MARKERS, so that a figure also reads in grey.
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "h")
+
+_STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "figure.titlesize": 11,
+    "font.size": 9,
+    "grid.color": "#E3E3E3",
+    "legend.frameon": False,
+    "text.parse_math": False,  # a `$` in a user's label is a dollar sign
+}
+
+
+@contextmanager
+def drawing(path: str | os.PathLike[str], width: float, height: float) -> Iterator[Figure]:
+    """Yield an empty figure, sized in inches, and save it to `path` as a PNG afterwards."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = Figure(figsize=(width, height), dpi=200, layout="constrained")
+        yield figure
+        with replacing(path) as scratch:
+            figure.savefig(scratch, format="png", metadata={"Software": None})
+
+
+def label(text: object, width: int = 24, lines: int = 1) -> str:
+    """Fit a user's text into `lines` of `width` characters.
+
+    The middle gives way, since long names often differ only at the end.
+    """
+    plain = " ".join(str(text).split())
+    room = width * lines
+    if len(plain) > room:
+        plain = plain[: room // 2] + "…" + plain[len(plain) - (room - 1) // 2 :]
+    return textwrap.fill(plain, width)
