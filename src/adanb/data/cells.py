@@ -1,0 +1,201 @@
+"""A file's cells as they were typed, before any column has a type."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from adanb.errors import InputError
+
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?")
+
+
+@dataclass
+class Cells:
+    """The rows below the header. Columns are text unless the format has types of its own."""
+
+    header: list[str] | None
+    columns: list[pa.ChunkedArray]
+    row_numbers: np.ndarray  # from 1, as a spreadsheet shows them
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Distinct names: `column_3` for an empty one, `age_2` for the second `age`."""
+        typed = [tidy(name) for name in self.header or [""] * len(self.columns)]
+        taken, copies, names = set(typed), dict.fromkeys(typed, 0), []
+        for position, name in enumerate(typed):
+            copies[name] += 1
+            if not name or copies[name] > 1:
+                name = f"{name}_{copies[name]}" if name else f"column_{position}"
+                while name in taken:
+                    name += "_"
+                taken.add(name)
+            names.append(name)
+        return names
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            for spelling in {name, fold(name)}:
+                positions.setdefault(spelling, []).append(position)
+        return positions
+
+    def named(self, name: str) -> int | None:
+        """Return the position of the column called `name`, in whatever letter case."""
+        found = self._positions.get(tidy(name)) or self._positions.get(fold(name), [])
+        exact = [position for position in found if self.names[position] == tidy(name)]
+        return (exact or found)[0] if len(exact or found) == 1 else None
+
+    def find(self, column: str | int, role: str) -> int:
+        """Return the position of a column that the user gave by name or by position."""
+        width, by_name, by_position = len(self.names), self.named(str(column)), None
+        if is_position(column) and -width <= int(column) < width:
+            by_position = int(column) % width
+        if isinstance(column, int) and len({by_name, by_position} - {None}) == 2:
+            raise InputError(
+                f"{role} {column} is both a column's name and the position of "
+                f"{self.names[column]!r}: write '{column}' in quotes, or give the other's name."
+            )
+        for position in (by_name, by_position):
+            if position is not None:
+                return position
+        if is_position(column) or self.header is None:
+            why = "it has no header" if self.header is None else f"it has {width} columns"
+            advice = f"{why}, so give a position from 0 to {width - 1}, or -1 for the last"
+        else:
+            spelled = {fold(name): name for name in self.names}
+            closest = get_close_matches(fold(str(column)), spelled, cutoff=0)
+            advice = f"the closest names are {quoted(spelled[name] for name in closest)}"
+        raise InputError(f"no column {column!r} for {role}; {advice}.")
+
+    def without_rows(self, rows: np.ndarray, what: str | None = None) -> Self:
+        """Leave out the rows at these positions, with a note if `what` says what they are."""
+        if not len(rows):
+            return self
+        kept = np.ones(len(self.row_numbers), dtype=bool)
+        kept[rows] = False
+        mask = pa.array(kept)
+        return replace(
+            self,
+            columns=[column.filter(mask) for column in self.columns],
+            row_numbers=self.row_numbers[kept],
+            notes=[*self.notes, left_out(self.row_numbers[rows], what)] if what else self.notes,
+        )
+
+    def without_spare_columns(self, keep: int = 1) -> Self:
+        """Leave out the empty, unnamed columns that separators at the ends of rows make."""
+        width = len(self.columns)
+        while width > keep and not (self.header and self.header[width - 1].strip()):
+            if not _equals(self.columns[width - 1], "").all():
+                break
+            width -= 1
+        header = self.header and self.header[:width]
+        return replace(self, header=header, columns=self.columns[:width])
+
+    def without_spare_rows(self) -> Self:
+        """Leave out empty rows, repeats of the header and a closing row of totals."""
+        cells = self.without_rows(self._rows_that_read([""] * len(self.columns)))
+        if self.header and len(self.header) > 1:
+            cells = cells.without_rows(cells._rows_that_read(self.header), "repeating the header")
+        if cells._ends_with_totals():
+            cells = cells.without_rows(np.array([-1]), "of totals")
+        return cells
+
+    def _rows_that_read(self, texts: list[str]) -> np.ndarray:
+        rows = np.arange(len(self.row_numbers))
+        for column, text in zip(self.columns, texts, strict=True):
+            rows = rows[_equals(column.take(rows) if len(rows) < len(column) else column, text)]
+            if not len(rows):
+                break
+        return rows
+
+    def _ends_with_totals(self) -> bool:
+        if len(self.row_numbers) < 3:
+            return False
+        for column in self.columns:
+            if last := str(column[-1].as_py() or "").strip():
+                return bool(_TOTAL.fullmatch(last.lower())) and _equals(column, last).sum() == 1
+        return False
+
+
+def _equals(column: pa.ChunkedArray, text: str) -> np.ndarray:
+    return pc.equal(pc.utf8_trim_whitespace(as_text(column)), text.strip()).to_numpy()
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return any column as text, with a missing cell empty."""
+    if pa.types.is_boolean(column.type):
+        column = pc.if_else(column, "True", "False")
+    elif pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    try:
+        column = column.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, structs, raw bytes
+        cells = [None if cell is None else str(cell) for cell in column.to_pylist()]
+        column = pa.chunked_array([cells], pa.string())
+    return column.fill_null("") if column.null_count else column
+
+
+@dataclass
+class Values:
+    """A column as its distinct texts, so that each is examined once however many rows hold it."""
+
+    texts: pd.Series  # tidied, so two may be equal
+    codes: np.ndarray  # (n_rows,), positions in `texts`
+    counts: np.ndarray  # (n_texts,)
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> Self:
+        encoded = as_text(column).cast(pa.large_string()).combine_chunks().dictionary_encode()
+        texts = pc.utf8_trim_whitespace(encoded.dictionary).to_pandas()
+        odd = texts.str.contains(r"[^ -~]|  ")
+        if odd.any():
+            texts[odd] = texts[odd].map(tidy)
+        codes = encoded.indices.to_numpy()
+        return cls(texts, codes, np.bincount(codes, minlength=len(texts)))
+
+    def where(self, test: Callable[[pd.Series], pd.Series]) -> np.ndarray:
+        return test(self.texts).to_numpy(dtype=bool, copy=True)
+
+    def first(self, chosen: np.ndarray, row_numbers: np.ndarray) -> str:
+        """Point a message at the first cell that holds one of the `chosen` texts."""
+        row = chosen[self.codes].argmax()
+        return f"{quoted([self.texts[self.codes[row]]])} in row {row_numbers[row]}"
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that a reader cannot see: padding, and how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", text)).split())
+
+
+def fold(name: str) -> str:
+    return tidy(name).casefold()
+
+
+def is_position(column: str | int) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,9}", str(column)))
+
+
+def quoted(texts: Iterable[str], most: int = 5) -> str:
+    shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" * (len(shown) > most))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def left_out(row_numbers: np.ndarray | list[int], what: str) -> str:
+    shown = ", ".join(map(str, row_numbers[:5])) + ", ..." * (len(row_numbers) > 5)
+    return f"Left out {counted(len(row_numbers), 'row')} {what} (row {shown})."

@@ -1,0 +1,71 @@
+"""Dates and times as days since 1970."""
+
+import numpy as np
+import pandas as pd
+
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_TIME = rf"(?:T|,? ){_CLOCK} ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
+_YEAR = r"(?:\d{4}|\d\d)"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
+_YEAR_FIRST = r"[12]\d{3}(?:[-/.]\d{1,2}[-/.]\d{1,2}|-(?:0[1-9]|1[0-2]))"
+_YEAR_LAST = rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}|\d{{1,2}}\.\d{{1,2}}\.\d{{4}}|\d\d\.\d\d\.\d\d"
+_NAMED = (
+    rf"(?:[A-Za-z]{{3,9}}, )?(?:{_DAY}[- /]?{_MONTH}[- /,]*{_YEAR}|{_MONTH} {_DAY},? {_YEAR})"
+    rf"|{_MONTH}[- ]\d{{4}}"
+)
+_EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
+_SPREADSHEET_EPOCH = 25_569  # the serial number of 1 January 1970
+
+
+def look_like_dates(texts: pd.Series) -> pd.Series:
+    return texts.str.fullmatch(rf"(?:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})(?:{_TIME})?|{_CLOCK})")
+
+
+def find_order(texts: pd.Series) -> tuple[str | None, pd.Series]:
+    """Return the order of day and month that the texts prove, and the texts that depend on it."""
+    days = texts[texts.str.match(rf"(?:{_YEAR_LAST})")].str.replace(_TIME, "", regex=True)
+    if days.empty:
+        return None, pd.Series(False, texts.index)
+    first = days.str.replace(r"\D.*", "", regex=True).astype(int)
+    second = days.str.replace(r"^\d+\D(\d+).*", r"\1", regex=True).astype(int)
+    lead = (first > 12).sum() - (second > 12).sum()
+    order = None if lead == 0 else "day-first" if lead > 0 else "month-first"
+    if days.str.contains(".", regex=False).all():
+        order = order or "day-first"
+    return order, (first != second).reindex(texts.index, fill_value=False)
+
+
+def to_days(texts: pd.Series, order: str | None) -> np.ndarray:
+    """Return NaN for a text that is not a date. A time alone is a fraction of a day."""
+    texts = texts.where(look_like_dates(texts))
+    days = _days(texts, "ISO8601")
+    rest = texts[np.isnan(days) & texts.notna()]
+    if rest.empty:
+        return days
+    rest = rest.str.replace(rf"^({_CLOCK})$", r"1970-01-01 \1", regex=True)
+    dates = rest.str.replace(_TIME, "", regex=True)
+    times = rest.str.replace(rf"^.*?({_TIME})?$", r"1970-01-01\1", regex=True)
+    # Parsed apart, since there are far fewer dates and times than pairs of them.
+    days[np.isnan(days) & texts.notna()] = _dates(dates, order) + _days(times, "mixed")
+    return days
+
+
+def from_serials(numbers: np.ndarray) -> np.ndarray:
+    """Read the numbers that a spreadsheet shows for dates from 1927 to 2173; others are NaN."""
+    return np.where((numbers >= 10_000) & (numbers < 100_000), numbers - _SPREADSHEET_EPOCH, np.nan)
+
+
+def _dates(dates: pd.Series, order: str | None) -> np.ndarray:
+    # An explicit format, since the flexible parser swaps day and month when it must.
+    year_last = dates.str.fullmatch(rf"(?:{_YEAR_LAST})")
+    slashed = dates.where(year_last).str.replace(r"\D", "/", regex=True)
+    start = "%d/%m" if order == "day-first" else "%m/%d"
+    readings = [_days(slashed, f"{start}/%y"), _days(slashed, f"{start}/%Y")]
+    return np.fmax.reduce([*readings, _days(dates.mask(year_last), "mixed")])
+
+
+def _days(texts: pd.Series, date_format: str) -> np.ndarray:
+    codes, distinct = pd.factorize(texts, use_na_sentinel=False)
+    moments = pd.to_datetime(distinct, format=date_format, errors="coerce", utc=True, cache=False)
+    return ((moments - _EPOCH) / pd.Timedelta(days=1)).to_numpy(dtype=float)[codes]

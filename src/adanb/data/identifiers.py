@@ -1,0 +1,43 @@
+"""Columns that name a row instead of describing it."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+_THINGS = "customer|client|user|account|order|patient|passenger|employee|record|row|case|sample"
+_IDENTIFIER_NAME = re.compile(
+    rf"id( .*)?|.* id|[gu]?uid|({_THINGS}|serial|invoice|phone|sr|sl|s) ?(id|key|no|nr|num|number)"
+    r"|sample code number|index|idx|key|no|nr|row|unnamed \d+|index level \d+|column 0|"
+)
+_FEWEST_ROWS = 10  # among fewer, any column may be all distinct
+_NEARLY_ALL = 0.9
+
+
+def numbers_identify(name: str, numbers: np.ndarray, first_column: bool, headed: bool) -> bool:
+    """Distinct whole numbers may be measurements, so it takes a name or a plain row count."""
+    if numbers.dtype.kind != "i":
+        return False
+    counts_up = first_column and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+    if counts_up and len(numbers) >= 2 * _FEWEST_ROWS:
+        return True
+    return headed and _is_identifier_name(name) and _distinct(len(pd.unique(numbers)), len(numbers))
+
+
+def why_not_categories(name: str, texts: pd.Series, n_cells: int, headed: bool) -> str | None:
+    """Say what a column's distinct `texts` are, if too few of them recur to learn from."""
+    if 2 * len(texts) <= n_cells:
+        return None
+    if n_cells >= _FEWEST_ROWS and texts[:1000].str.count(" ").mean() >= 3:
+        return "free text"
+    plausible = n_cells >= _FEWEST_ROWS or (headed and _is_identifier_name(name))
+    return "an identifier" if plausible and _distinct(len(texts), n_cells) else None
+
+
+def _distinct(n_values: int, n_cells: int) -> bool:
+    return n_values > _NEARLY_ALL * n_cells
+
+
+def _is_identifier_name(name: str) -> bool:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return bool(_IDENTIFIER_NAME.fullmatch(" ".join(words).lower()))
