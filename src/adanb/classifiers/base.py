@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from adanb.classifiers.encoding import TableEncoder, as_table
+from adanb.classifiers.probabilities import log_softmax, softmax
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Rows:
     groups: np.ndarray | None  # (n_rows,), codes; an inner fold never splits a group
     classes: np.ndarray
     encoder: TableEncoder
+    feature_names: np.ndarray | None
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(
@@ -34,6 +36,15 @@ class Rows:
             groups=None if self.groups is None else self.groups[rows],
         )
 
+    @property
+    def priors(self) -> np.ndarray:
+        totals = np.bincount(self.labels, self.weights / self.weights.max(), len(self.classes))
+        return totals / totals.sum()
+
+    def weighted(self) -> Self:
+        """Return the rows whose weight is not zero."""
+        return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
+
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """Base of classifiers that take text columns, missing cells and any label type."""
@@ -43,9 +54,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _read_training(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
-    ) -> Rows:
+    def _read_training(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
         """Check and encode the arguments of `fit`; set `classes_` and `encoder_`."""
         X = as_table(X)
         validate_data(self, X, y, skip_check_array=True)
@@ -56,7 +65,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if groups is not None:
             groups = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         weights = _check_weights(sample_weight, len(y))
-        return Rows(self.encoder_.encode(X), labels, weights, groups, self.classes_, self.encoder_)
+        values, names = self.encoder_.encode(X), getattr(self, "feature_names_in_", None)
+        return Rows(values, labels, weights, groups, self.classes_, self.encoder_, names)
 
     def _read(self, X: Any) -> np.ndarray:
         """Check and encode rows to predict."""
@@ -75,6 +85,35 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         return tags
+
+
+class ScoringClassifier(TableClassifier):
+    """A classifier whose scores are log-probabilities, up to a constant a row.
+
+    `_fit` and `_scores` take encoded rows, so a hybrid encodes its table once for all its parts.
+    """
+
+    def _adopt(self, data: Rows) -> Self:
+        """Take on the columns and classes of rows that another estimator has read."""
+        self.classes_, self.encoder_ = data.classes, data.encoder
+        self.n_features_in_ = data.values.shape[1]
+        if data.feature_names is not None:
+            self.feature_names_in_ = data.feature_names
+        return self
+
+    def _fit(self, data: Rows) -> Self:
+        raise NotImplementedError
+
+    def _scores(self, values: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's probability of each of `classes_`."""
+        return softmax(self._scores(self._read(X)))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithm of `predict_proba`, without its underflow."""
+        return log_softmax(self._scores(self._read(X)))
 
 
 def _encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

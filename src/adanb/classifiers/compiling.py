@@ -24,6 +24,16 @@ def kernel(function: F, **options: Any) -> F:
         return cast(F, numba.njit(function, **options))
 
 
+def lean_kernel(function: F) -> F:
+    """A kernel that neither makes nor returns an array, so it can skip counting references."""
+    return kernel(function, _nrt=False)
+
+
+def summing_kernel(function: F) -> F:
+    """A `lean_kernel` whose sums may be reordered, which lets them use vector instructions."""
+    return kernel(function, _nrt=False, fastmath={"reassoc", "nsz"})
+
+
 @cache
 def _fingerprint(folder: Path) -> str:
     sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))

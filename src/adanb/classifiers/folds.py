@@ -1,6 +1,25 @@
 """Inner folds for estimators that judge or tune themselves on training rows."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+N_FOLDS = 4
+
+
+class Fold(NamedTuple):
+    train: np.ndarray
+    held: np.ndarray
+
+
+def make_folds(
+    labels: np.ndarray, groups: np.ndarray | None, seed: int, n_folds: int = N_FOLDS
+) -> list[Fold]:
+    """Return the folds that have rows on both sides: none, if all rows are one group."""
+    numbers = assign_folds(labels, groups, n_folds, np.random.default_rng(seed))
+    present = np.flatnonzero(np.bincount(numbers))
+    folds = [Fold(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in present]
+    return folds if len(folds) > 1 else []
 
 
 def assign_folds(

@@ -1,0 +1,177 @@
+"""Cutting columns into at most 255 bins, so that a cell takes one byte.
+
+Bin 0 is a missing cell. Each column has a *guide*: for a numeric column, the rising edges
+between its bins; for a category column, the bin of each code.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from adanb.classifiers.compiling import kernel
+from adanb.classifiers.threads import Threads
+
+MISSING = 0
+MAX_BINS = 255
+_CELLS_WORTH_THREADS = 200_000
+
+
+def float32_midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Return edges that put a new value on the same side as scikit-learn's trees would.
+
+    Those round cells to float32, which decides the side of a value exactly between two others.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        middle = (low.astype(np.float32).astype(np.float64) + high.astype(np.float32)) / 2
+        below = middle.astype(np.float32)
+        below = np.where(below > middle, np.nextafter(below, -np.inf), below)
+        edges = (below.astype(np.float64) + np.nextafter(below, np.inf)) / 2
+    # Values that float32 cannot hold, or tell apart, get their own midpoint.
+    return np.where((low <= edges) & (edges < high), edges, low / 2 + high / 2)
+
+
+@dataclass
+class Binner:
+    """The guides of all columns, end to end."""
+
+    guides: np.ndarray
+    starts: np.ndarray  # (n_columns + 1,), where each column's guide begins
+    is_category: np.ndarray  # (n_columns,)
+
+    def __post_init__(self) -> None:
+        # Kernels do not check bounds, and these arrays may come from a file.
+        lengths = np.diff(self.starts)
+        if len(lengths) != len(self.is_category) or self.starts[0] != 0 or lengths.min() < 0:
+            raise ValueError("The bins do not match the columns.")
+        if self.starts[-1] != len(self.guides):
+            raise ValueError("The bins do not match their edges.")
+
+    @classmethod
+    def learn(
+        cls,
+        values: np.ndarray,
+        n_categories: np.ndarray,
+        threads: Threads,
+        n_bins: int = MAX_BINS,
+        between: Callable[[np.ndarray, np.ndarray], np.ndarray] = float32_midpoints,
+    ) -> Self:
+        """Give each distinct value a bin or, with too many, make bins of about equal counts."""
+
+        def guide(column: int) -> np.ndarray:
+            if n_categories[column]:
+                return _category_bins(values[:, column], n_categories[column])
+            ordered = np.sort(values[:, column]).astype(np.float64, copy=False)
+            cuts = _bin_starts(ordered, n_bins)
+            low, high = ordered[cuts - 1], ordered[cuts]
+            edges = between(low, high)
+            return np.where(edges < high, edges, low)  # neighbouring floats have nothing between
+
+        threads = threads if values.size > _CELLS_WORTH_THREADS else Threads()
+        return cls._join(threads.map(guide, range(values.shape[1])), n_categories > 0)
+
+    @classmethod
+    def _join(cls, guides: list[np.ndarray], is_category: np.ndarray) -> Self:
+        return cls(np.concatenate(guides), np.cumsum([0, *map(len, guides)]), is_category)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Each column's number of bins, the one for missing cells included."""
+        lengths = np.diff(self.starts)
+        return np.where(self.is_category, np.minimum(lengths, MAX_BINS), lengths + 1) + 1
+
+    def guide(self, column: int) -> np.ndarray:
+        return self.guides[self.starts[column] : self.starts[column + 1]]
+
+    def only(self, wanted: np.ndarray) -> Self:
+        """Return a binner that spends no time on the columns where `wanted` is false."""
+        guides = [self.guide(column)[: None if keep else 0] for column, keep in enumerate(wanted)]
+        return self._join(guides, self.is_category)
+
+    def apply(self, values: np.ndarray, threads: Threads) -> np.ndarray:
+        """Return the bins of an encoded table, as uint8 of the same shape."""
+        bins = np.empty(values.shape, dtype=np.uint8)
+        threads.map_blocks(lambda block, rows: self.apply_block(block, bins[rows]), values)
+        return bins
+
+    def apply_block(self, block: np.ndarray, bins: np.ndarray) -> None:
+        _assign_bins(block, self.guides, self.starts, self.is_category, bins)
+
+
+def _category_bins(codes: np.ndarray, n_categories: int) -> np.ndarray:
+    """The commonest categories get a bin each, and the rest share the last."""
+    if n_categories <= MAX_BINS:
+        return np.arange(1.0, n_categories + 1)
+    counts = np.bincount(codes[~np.isnan(codes)].astype(np.int64), minlength=n_categories)
+    bins = np.full(n_categories, float(MAX_BINS))
+    bins[np.argsort(-counts, kind="stable")[: MAX_BINS - 1]] = np.arange(1, MAX_BINS)
+    return bins
+
+
+@kernel
+def _bin_starts(ordered: np.ndarray, n_bins: int) -> np.ndarray:
+    """Return where each bin but the first starts in a sorted column, whose NaNs come last."""
+    run_ends = np.empty(len(ordered) + 1, dtype=np.int64)
+    run_ends[0] = n_runs = 0
+    for i in range(len(ordered)):
+        if np.isnan(ordered[i]):
+            break
+        n_runs += i == 0 or ordered[i] != ordered[i - 1]
+        run_ends[n_runs] = i + 1
+
+    # One very common value fills one bin, not several: cap its count, and share out the rest.
+    per_bin = run_ends[n_runs] / n_bins
+    remaining = 0.0
+    for attempt in range(4):
+        per_bin = remaining / n_bins if attempt else per_bin
+        remaining = 0.0
+        for run in range(n_runs):
+            remaining += min(run_ends[run + 1] - run_ends[run], per_bin)
+
+    cuts = np.empty(n_bins - 1, dtype=np.int64)
+    n_cuts = 0
+    filled = 0.0
+    for run in range(n_runs - 1):
+        end = run_ends[run + 1]
+        filled += min(end - run_ends[run], per_bin)
+        bins_left = n_bins - n_cuts
+        if bins_left > 1 and (n_runs - run <= bins_left or filled * bins_left >= remaining):
+            cuts[n_cuts] = end
+            n_cuts += 1
+            remaining -= filled
+            filled = 0.0
+    return cuts[:n_cuts]
+
+
+@kernel
+def _assign_bins(
+    block: np.ndarray,
+    guides: np.ndarray,
+    starts: np.ndarray,
+    is_category: np.ndarray,
+    bins: np.ndarray,
+) -> None:
+    n_rows, n_columns = block.shape
+    cells = np.empty(n_rows)
+    below = np.empty(n_rows, dtype=np.uint32)
+    for column in range(n_columns):
+        guide = guides[starts[column] : starts[column + 1]]
+        if is_category[column]:
+            for i in range(n_rows):
+                code = block[i, column]
+                bins[i, column] = guide[int(code)] if 0 <= code < len(guide) else MISSING
+            continue
+        for i in range(n_rows):
+            cells[i] = block[i, column]
+            below[i] = 0
+        # A binary search that takes each step for all rows together, and so never branches.
+        undecided = len(guide) + 1
+        while undecided > 1:
+            half = undecided // 2
+            probes = guide[half - 1 :]
+            for i in range(n_rows):
+                below[i] += half * (probes[below[i]] < cells[i])
+            undecided -= half
+        for i in range(n_rows):
+            bins[i, column] = (below[i] + 1) * (cells[i] == cells[i])

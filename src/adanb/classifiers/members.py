@@ -1,0 +1,73 @@
+"""Using any classifier as a part of one of ours.
+
+adanb's own classifiers take the encoded rows as they are. Others get `TableEncoder.as_frame`.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import has_fit_parameter
+
+from adanb.classifiers.base import Rows, ScoringClassifier, TableClassifier
+from adanb.classifiers.probabilities import softmax
+
+
+def draw_seed(random_state: Any) -> int:
+    """Return a seed for `random_state`, which is as scikit-learn takes it."""
+    if isinstance(random_state, int):
+        return random_state
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """Clone `estimator`, and seed each part of it that the user left unseeded."""
+    member = clone(estimator)
+    unseeded = [
+        name
+        for name, value in member.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return member.set_params(**dict.fromkeys(unseeded, seed))
+
+
+def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
+    """Fit a clone, with the weights and groups that it can take."""
+    member = seeded_clone(estimator, seed)
+    if isinstance(member, ScoringClassifier):
+        return member._adopt(data)._fit(data)
+    data, extras = data.weighted(), {}
+    if (data.weights != 1).any() and has_fit_parameter(member, "sample_weight"):
+        extras["sample_weight"] = data.weights
+    if data.groups is not None and has_fit_parameter(member, "groups"):
+        extras["groups"] = data.groups
+    member.fit(data.encoder.as_frame(data.values), data.classes[data.labels], **extras)
+    return member
+
+
+def member_votes(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
+    """Return the position among the owner's classes of the member's prediction for each row."""
+    if isinstance(member, ScoringClassifier):
+        return member._scores(values).argmax(axis=1).astype(np.int32)
+    classes, encoder = _layout(owner)
+    return classes.get_indexer(member.predict(encoder.as_frame(values))).astype(np.int32)
+
+
+def member_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
+    """Return a probability for each of the owner's classes, even one the member never saw."""
+    if isinstance(member, ScoringClassifier):
+        return softmax(member._scores(values))
+    classes, encoder = _layout(owner)
+    if not hasattr(member, "predict_proba"):
+        return np.eye(len(classes))[member_votes(member, values, owner)]
+    proba = np.zeros((len(values), len(classes)))
+    proba[:, classes.get_indexer(member.classes_)] = member.predict_proba(encoder.as_frame(values))
+    return proba
+
+
+def _layout(owner: Rows | TableClassifier) -> tuple[pd.Index, Any]:
+    if isinstance(owner, Rows):
+        return pd.Index(owner.classes), owner.encoder
+    return pd.Index(owner.classes_), owner.encoder_

@@ -1,0 +1,80 @@
+"""Threads for kernels that release the GIL.
+
+numba's own thread pools are not safe both after a fork and from several threads at once. These
+threads are Python's, and last only as long as one call of `fit` or `predict`.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, Self, TypeVar
+
+import joblib
+import numpy as np
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_CELLS_PER_BLOCK = 1 << 17  # 1 MB as float64, which stays in a core's cache
+
+
+class Threads:
+    """`n_jobs` threads, counting the caller's. As in scikit-learn, None is 1 and -1 is all."""
+
+    def __init__(self, n_jobs: int | None = None) -> None:
+        n_jobs = n_jobs or 1
+        self.count = n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
+        self._pool = ThreadPoolExecutor(max(1, self.count - 1))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Return the results in order. Calls may nest: an inner one uses any idle thread."""
+        waiting = deque(enumerate(items))
+        results: list[Any] = [None] * len(waiting)
+
+        def work() -> None:
+            try:
+                while True:
+                    try:
+                        position, item = waiting.popleft()
+                    except IndexError:
+                        return
+                    results[position] = function(item)
+            finally:
+                waiting.clear()  # after an error or Ctrl-C, the other threads stop too
+
+        helpers = [self._pool.submit(work) for _ in range(min(self.count, len(results)) - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return results
+
+    def map_blocks(self, function: Callable[[np.ndarray, slice], R], values: np.ndarray) -> list[R]:
+        """Call `function(block, rows)` on float64 copies of a few rows of `values` at a time.
+
+        The copies give kernels one type to compile for, whatever the table's dtype and layout.
+        """
+        size = max(32, _CELLS_PER_BLOCK // max(1, values.shape[1]))
+        return self.map(
+            lambda rows: function(np.array(values[rows], np.float64, order="C"), rows),
+            slices(len(values), size),
+        )
+
+
+def slices(length: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
+@cache
+def _usable_cores() -> int:
+    # joblib and Dask set this variable in their workers, to share the cores among them.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return int(limit) if limit.isdigit() else joblib.cpu_count()
