@@ -13,7 +13,7 @@ _MODULE_OF = {
     "CARTClassifier": "classifiers.cart",
     "InputError": "errors",
     "NBAdaClassifier": "classifiers.hybrids",
-    "NaiveBayesClassifier": "classifiers.naive_bayes",
+    "NaiveBayesClassifier": "classifiers.naive_bayes.classifier",
     "NoiseFilteredClassifier": "classifiers.hybrids",
     "flip_labels": "noise.injection",
     "load": "pipeline.model_file",

@@ -1,0 +1,1 @@
+"""Naive Bayes: Gaussians and category tables, side by side."""

@@ -1,0 +1,75 @@
+"""How much each column's evidence should count, when columns repeat one another.
+
+Naive Bayes raises each likelihood to an exponent, fitted here to the conditional likelihood of
+the labels, as in Zaidi, Cerquides, Carman and Webb's WANBIA (2013).
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from adanb.classifiers.base import Rows
+from adanb.classifiers.compiling import summing_kernel
+from adanb.classifiers.naive_bayes.tables import Tables, add_slots
+from adanb.classifiers.probabilities import log_softmax
+
+_MOST_TERMS = 60_000_000  # rows x columns x classes; a larger table is sampled
+_MOST_ROWS = 40_000
+_STEPS = 25
+_PULL = 2.0  # towards the starting proportions, in units of one row's log-likelihood
+
+
+def fit_exponents(tables: Tables, data: Rows, alpha: float, start: np.ndarray) -> np.ndarray:
+    """Return an exponent a column. One whose `start` is 0 stays out."""
+    n_rows = min(_MOST_ROWS, max(1000, _MOST_TERMS // (len(start) * len(data.classes))))
+    log_priors = np.log(data.priors + 1e-300)
+    if len(data.labels) > n_rows:
+        data = data.take(np.random.default_rng(0).choice(len(data.labels), n_rows, replace=False))
+    slots, labels = tables.slots(np.array(data.values, np.float64, order="C")), data.labels
+    weights, every_row = data.weights / data.weights.mean(), np.arange(len(labels))
+    by_slot = tables.log_likelihoods(alpha)
+    # Each row is scored without its own count, or a column of rare values would look perfect.
+    own_count = (tables.log_likelihoods(alpha, left_out=1) - by_slot)[slots, labels[:, None]]
+    # Steps are scaled by how much a column can say, which evens out the curvature.
+    spread = by_slot.var(axis=1) * tables.counts.sum(axis=1) / data.weights.sum()
+    scales = 1 / np.sqrt(np.add.reduceat(spread, tables.starts) + 30 / len(labels))
+
+    def objective(exponents: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = np.tile(log_priors, (len(labels), 1))
+        add_slots(slots, by_slot * np.repeat(exponents, tables.sizes)[:, None], scores)
+        scores[every_row, labels] += np.einsum("ij,j", own_count, exponents)
+        log_proba = log_softmax(scores)
+        residuals = np.exp(log_proba) * weights[:, None]
+        residuals[every_row, labels] -= weights
+        gradient = np.einsum("i,ij", residuals[every_row, labels], own_count)
+        _add_gradient(slots, by_slot, residuals, gradient)
+        return -(weights * log_proba[every_row, labels]).sum(), gradient
+
+    # First one factor for all columns, by bisection on the slope; then each column's own.
+    low, high = -8.0, 2.0
+    for _ in range(5):
+        middle = (low + high) / 2
+        low, high = (low, middle) if objective(start * 2**middle)[1] @ start > 0 else (middle, high)
+    centre = start * 2 ** ((low + high) / 2)
+    pull = _PULL / max(centre.mean(), 0.01)
+
+    def penalised(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, gradient = objective(steps * scales)
+        drift = steps * scales - centre
+        return loss + pull * (drift @ drift) / 2, (gradient + pull * drift) * scales
+
+    bounds = [(0, None if first > 0 else 0) for first in start]
+    options = {"maxiter": _STEPS, "ftol": 1e-5}
+    found = minimize(penalised, centre / scales, jac=True, bounds=bounds, options=options)
+    return found.x * scales
+
+
+@summing_kernel
+def _add_gradient(
+    slots: np.ndarray, by_slot: np.ndarray, residuals: np.ndarray, gradient: np.ndarray
+) -> None:
+    for i in range(len(slots)):
+        for column in range(slots.shape[1]):
+            slot, total = slots[i, column], 0.0
+            for label in range(residuals.shape[1]):
+                total += by_slot[slot, label] * residuals[i, label]
+            gradient[column] += total
