@@ -1,0 +1,239 @@
+"""Growing one weighted tree, for every depth and algorithm.
+
+While a tree grows, a node is stored at the position in `Sample.rows` where its rows divide. No
+two nodes share that position, so threads can grow separate branches with no counter in common.
+Position 0 holds the link to the root.
+
+A *branch* is a node still to be split: (start, end, depth, seed, parent's position, side).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from adanb.classifiers.adaboost.cutting import NO_CUT, Node
+from adanb.classifiers.adaboost.layout import BinnedTable
+from adanb.classifiers.adaboost.splitting import (
+    Limits,
+    Sample,
+    Scratch,
+    Split,
+    find_split,
+    gather,
+    scramble,
+)
+from adanb.classifiers.adaboost.trees import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, goes_right
+from adanb.classifiers.compiling import kernel, lean_kernel
+from adanb.classifiers.threads import Threads
+
+Branch = tuple[int, int, int, int, int, int]
+
+_LEAF = -1
+# Below this many cells, handing work to another thread costs more than it saves.
+_CELLS_WORTH_THREADS = 150_000
+# Python sees Ctrl-C only between kernels, so none is given a branch of more cells than this.
+_CELLS_PER_KERNEL = 20_000_000
+
+
+class Tree(NamedTuple):
+    """Nodes and subsets as `trees` describes them, with the leaves numbered from 0."""
+
+    nodes: np.ndarray
+    subsets: np.ndarray
+    gains: np.ndarray  # (n_nodes,) the impurity that each split removes
+
+
+class Grower:
+    """Grows trees on up to `n_rows` rows of one table, reusing its working memory."""
+
+    def __init__(
+        self,
+        table: BinnedTable,
+        labels: np.ndarray,
+        n_classes: int,
+        n_rows: int,
+        limits: Limits,
+        threads: Threads,
+    ) -> None:
+        self.table, self.limits, self.threads = table, limits, threads
+        self._sample = Sample(
+            labels,
+            np.empty(len(labels)),
+            np.empty(n_rows, dtype=np.uint32),
+            np.empty(n_rows, dtype=np.uint32),
+            np.empty(n_rows),
+            np.empty(n_rows, dtype=np.uint32),
+        )
+        self._draft = Tree(
+            np.empty((n_rows, 4), dtype=np.int32),
+            np.empty((n_rows if table.is_category.any() else 0, SUBSET_BYTES), dtype=np.uint8),
+            np.empty(n_rows),
+        )
+        self._scratches = [Scratch.allocate(table, n_classes) for _ in range(threads.count)]
+        self._cells_per_row = 1 + min(limits.n_candidates, table.cells_per_row)
+
+    def grow(self, rows: np.ndarray, weights: np.ndarray, seed: int) -> Tree:
+        """Grow a tree on `rows`, whose `weights` sum to 1. Copies of a row must weigh the same."""
+        sample = self._sample
+        _load(sample, rows, weights)
+        self._draft.nodes[0] = _LEAF
+
+        # Threads share the columns of the largest nodes, and then take whole branches each.
+        share = len(rows) * 0.6 / self.threads.count if self.threads.count > 1 else np.inf
+        most_cells = min(max(share * self._cells_per_row, _CELLS_WORTH_THREADS), _CELLS_PER_KERNEL)
+        pending: list[Branch] = [(0, len(rows), 0, seed, 0, LEFT)]
+        branches = []
+        while pending:
+            branch = pending.pop()
+            is_large = (branch[1] - branch[0]) * self._cells_per_row > most_cells
+            children = self._split_together(sample, branch) if is_large else None
+            if children is None:
+                branches.append(branch)
+            else:
+                pending += [child for child in children if _can_split(child, self.limits)]
+
+        def grow_branch(branch: Branch) -> None:
+            scratch = self._scratches.pop()
+            _grow_branch(self.table, sample, self.limits, branch, scratch, self._draft)
+            self._scratches.append(scratch)
+
+        self.threads.map(grow_branch, sorted(branches, key=lambda branch: branch[0] - branch[1]))
+        return Tree(*_compact(self._draft, sample.spare))
+
+    def _split_together(self, sample: Sample, branch: Branch) -> tuple[Branch, Branch] | None:
+        """Split one node on all threads; None leaves it to `_grow_branch`."""
+        start, end, _, seed, _, _ = branch
+        table, limits, scratches = self.table, self.limits, self._scratches
+        node = gather(sample, start, end, limits.min_rows, scratches[0])
+        if node.n_classes < 2:
+            return None
+        for scratch in scratches[1:]:
+            scratch.cut.totals[:] = scratches[0].cut.totals
+        splits = self.threads.map(
+            lambda part: find_split(
+                table, sample, start, end, node, limits, seed, part, len(scratches), scratches[part]
+            ),
+            range(len(scratches)),
+        )
+        best = max(splits)
+        if best.purity == NO_CUT:
+            return None
+        scratch = scratches[splits.index(best)]
+        return _apply_split(table, sample, limits, branch, node, best, scratch, self._draft)
+
+
+@lean_kernel
+def _load(sample: Sample, rows: np.ndarray, weights: np.ndarray) -> None:
+    for i in range(len(rows)):
+        sample.rows[i], sample.weights[rows[i]] = rows[i], weights[i]
+
+
+@lean_kernel
+def _can_split(branch: Branch, limits: Limits) -> bool:
+    return branch[2] < limits.max_depth and branch[1] - branch[0] >= 2 * limits.min_rows
+
+
+@kernel
+def _grow_branch(
+    table: BinnedTable, sample: Sample, limits: Limits, top: Branch, scratch: Scratch, draft: Tree
+) -> None:
+    pending = [top]
+    while pending:
+        branch = pending.pop()
+        if not _can_split(branch, limits):
+            continue
+        start, end, _, seed, _, _ = branch
+        node = gather(sample, start, end, limits.min_rows, scratch)
+        if node.n_classes < 2:
+            continue
+        part, n_parts = np.int64(0), np.int64(1)  # as literals they would compile a second copy
+        split = find_split(table, sample, start, end, node, limits, seed, part, n_parts, scratch)
+        if split.purity != NO_CUT:
+            left, right = _apply_split(table, sample, limits, branch, node, split, scratch, draft)
+            pending.append(right)
+            pending.append(left)
+
+
+@lean_kernel
+def _apply_split(
+    table: BinnedTable,
+    sample: Sample,
+    limits: Limits,
+    branch: Branch,
+    node: Node,
+    split: Split,
+    scratch: Scratch,
+    draft: Tree,
+) -> tuple[Branch, Branch]:
+    """Divide a node's rows, record it in `draft`, and return its children."""
+    start, end, depth, seed, parent, side = branch
+    middle = start + 1  # children that are sure to be leaves need no rows
+    if depth + 1 < limits.max_depth:
+        rows, spare = sample.rows[start:end], sample.spare[start:end]
+        cells, subsets = table.by_column[split.column], scratch.best_subset[np.newaxis]
+        n_left = n_right = np.uint64(0)
+        for row in rows:
+            is_right = goes_right(cells[row], np.int32(split.test), subsets)
+            rows[n_left] = spare[n_right] = row
+            n_left += np.uint64(not is_right)
+            n_right += np.uint64(is_right)
+        for i in range(n_right):
+            rows[n_left + np.uint64(i)] = spare[i]
+        middle = start + np.int64(n_left)
+
+    draft.nodes[parent, side] = middle
+    draft.nodes[middle, COLUMN], draft.nodes[middle, TEST] = split.column, split.test
+    draft.nodes[middle, LEFT] = draft.nodes[middle, RIGHT] = _LEAF
+    if split.test < 0:
+        for byte in range(SUBSET_BYTES):
+            draft.subsets[middle, byte] = scratch.best_subset[byte]
+    gain = split.purity * node.weight
+    for label in range(node.n_classes):
+        gain -= scratch.cut.totals[label] ** 2 / node.weight
+    draft.gains[middle] = max(gain, 0.0)
+    return (
+        (start, middle, depth + 1, scramble(seed, np.int64(-2)), middle, np.int64(LEFT)),
+        (middle, end, depth + 1, scramble(seed, np.int64(-3)), middle, np.int64(RIGHT)),
+    )
+
+
+@kernel
+def _compact(draft: Tree, queue: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Renumber nodes, subsets and leaves level by level."""
+    root = draft.nodes[0, LEFT]
+    queue[0], n_nodes, n_subsets, visited = max(root, 0), 1, 0, 0
+    while root != _LEAF and visited < n_nodes:
+        position = queue[visited]
+        n_subsets += draft.nodes[position, TEST] < 0
+        for side in range(LEFT, RIGHT + 1):
+            if draft.nodes[position, side] != _LEAF:
+                queue[n_nodes] = draft.nodes[position, side]
+                n_nodes += 1
+        visited += 1
+
+    nodes = np.empty((n_nodes, 4), dtype=np.int32)
+    subsets = np.empty((n_subsets, SUBSET_BYTES), dtype=np.uint8)
+    gains = np.empty(n_nodes)
+    if root == _LEAF:  # nothing to split on: one node that sends every row to leaf 0
+        nodes[0, COLUMN], nodes[0, TEST], nodes[0, LEFT], nodes[0, RIGHT] = 0, 255, ~0, ~1
+        gains[0] = 0.0
+        return nodes, subsets, gains
+    next_node, next_subset, next_leaf = 1, 0, 0
+    for i in range(n_nodes):
+        position = queue[i]
+        nodes[i, COLUMN], nodes[i, TEST] = (
+            draft.nodes[position, COLUMN],
+            draft.nodes[position, TEST],
+        )
+        gains[i] = draft.gains[position]
+        if nodes[i, TEST] < 0:
+            for byte in range(SUBSET_BYTES):
+                subsets[next_subset, byte] = draft.subsets[position, byte]
+            nodes[i, TEST] = ~next_subset
+            next_subset += 1
+        for side in range(LEFT, RIGHT + 1):
+            is_leaf = draft.nodes[position, side] == _LEAF
+            nodes[i, side] = ~next_leaf if is_leaf else next_node
+            next_leaf += is_leaf
+            next_node += not is_leaf
+    return nodes, subsets, gains

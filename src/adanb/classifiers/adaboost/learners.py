@@ -1,0 +1,111 @@
+"""The weak learners: adanb's own trees, or any other classifier.
+
+Boosting sees either kind the same way. A fitted learner puts each training row in a leaf, and
+each leaf holds a weight for each class.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from adanb.classifiers.adaboost.growing import Grower, Tree
+from adanb.classifiers.adaboost.layout import BinnedTable
+from adanb.classifiers.adaboost.settings import Settings
+from adanb.classifiers.adaboost.splitting import Limits
+from adanb.classifiers.adaboost.trees import COLUMN, Voter, route
+from adanb.classifiers.adaboost.weights import tally
+from adanb.classifiers.base import Rows
+from adanb.classifiers.members import fit_member, member_proba, member_votes
+from adanb.classifiers.threads import Threads, slices
+
+_ROWS_PER_TASK = 1 << 16
+
+
+class Fitted(NamedTuple):
+    model: Any
+    leaves: np.ndarray  # (n_rows,) int32
+    class_weights: np.ndarray  # (n_leaves, n_classes)
+    is_informative: bool
+
+
+class TreeLearner:
+    """Grows trees on `rows` of a binned table."""
+
+    takes_weights = True
+
+    def __init__(
+        self, table: BinnedTable, data: Rows, rows: np.ndarray, settings: Settings, threads: Threads
+    ) -> None:
+        self.table, self.rows, self.threads = table, rows.astype(np.uint32), threads
+        self.labels, self.n_classes = data.labels[rows], len(data.classes)
+        n_candidates = settings.n_candidates(len(table.sizes))
+        depth, min_rows = settings.max_depth or len(rows), settings.min_samples_leaf
+        limits = Limits(int(depth), int(min_rows), n_candidates, settings.random_cuts)
+        self.is_random = settings.random_cuts or n_candidates < len(table.sizes)
+        self._grower = Grower(table, data.labels, self.n_classes, len(rows), limits, threads)
+        self._leaves = np.empty(len(rows), dtype=np.int32)
+
+    def fit(self, weights: np.ndarray, chosen: np.ndarray | None, seed: int) -> Fitted:
+        """Fit to `rows[chosen]`, which may repeat, or to all; `weights` are theirs."""
+        tree: Tree = self._grower.grow(
+            self.rows if chosen is None else self.rows[chosen], weights, seed
+        )
+        leaves = self._leaves
+        self.threads.map(
+            lambda part: route(*tree[:2], self.table.by_row, self.rows[part], leaves[part]),
+            slices(len(leaves), _ROWS_PER_TASK),
+        )
+        seen = slice(None) if chosen is None else chosen
+        shape = (len(tree.nodes) + 1, self.n_classes)
+        class_weights = tally(leaves[seen], self.labels[seen], weights, *shape)
+        return Fitted(tree, leaves, class_weights, tree.gains.sum() > 1e-11)
+
+    def keep(self, fitted: Fitted, scores: np.ndarray) -> Voter:
+        """Return the tree with its votes; a deep tree's leaves score few of many classes."""
+        places = np.flatnonzero(scores != 0)
+        leaves, classes = np.divmod(places.astype(np.uint32), np.uint32(self.n_classes))
+        n_votes = np.bincount(leaves, minlength=len(scores)).astype(np.uint32)
+        sizes = scores.ravel()[places].astype(np.float32)
+        return Voter(fitted.model.nodes, fitted.model.subsets, n_votes, classes, sizes)
+
+    def importances(self, fitted: Fitted) -> np.ndarray:
+        gains = np.bincount(
+            fitted.model.nodes[:, COLUMN], fitted.model.gains, len(self.table.sizes)
+        )
+        return gains / gains.sum()
+
+
+@dataclass
+class EstimatorLearner:
+    """Fits clones of any classifier."""
+
+    estimator: Any
+    data: Rows
+    needs_probabilities: bool
+    is_random = False
+
+    def __post_init__(self) -> None:
+        self.labels, self.n_classes = self.data.labels, len(self.data.classes)
+        self.takes_weights = has_fit_parameter(self.estimator, "sample_weight")
+
+    def fit(self, weights: np.ndarray, chosen: np.ndarray | None, seed: int) -> Fitted:
+        data = self.data
+        if chosen is None:
+            # Scaled to rows' worth, since smoothing and penalties depend on the total.
+            sample = replace(data, weights=weights * data.weights.sum())
+        else:
+            groups = chosen if data.groups is None else data.groups[chosen]
+            sample = replace(data.take(chosen), weights=np.ones(len(chosen)), groups=groups)
+        model = fit_member(self.estimator, sample, seed % 2**31)
+        if self.needs_probabilities:
+            leaves = np.arange(len(data.labels), dtype=np.int32)
+            return Fitted(model, leaves, member_proba(model, data.values, data), True)
+        return Fitted(model, member_votes(model, data.values, data), np.eye(self.n_classes), True)
+
+    def keep(self, fitted: Fitted, scores: np.ndarray) -> Any:
+        return fitted.model
+
+    def importances(self, fitted: Fitted) -> np.ndarray | None:
+        return getattr(fitted.model, "feature_importances_", None)

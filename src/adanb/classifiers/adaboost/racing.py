@@ -1,0 +1,156 @@
+"""Racing a few kinds of tree against each other on held-out rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from adanb.classifiers.adaboost.boosting import Round, boost
+from adanb.classifiers.adaboost.layout import BinnedTable
+from adanb.classifiers.adaboost.learners import TreeLearner
+from adanb.classifiers.adaboost.settings import Settings
+from adanb.classifiers.adaboost.trees import Trees
+from adanb.classifiers.base import Rows
+from adanb.classifiers.calibration import Blend, Calibrator
+from adanb.classifiers.folds import Fold
+from adanb.classifiers.threads import Threads
+from adanb.progress import progress
+
+# The shares of a recipe's rounds at which it is scored.
+_LAPS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1.0)
+_FEWEST_ROUNDS = 10
+# A recipe drops out when it trails the leader by more than this many of its last lap's gains.
+_LAPS_TO_CATCH_UP = 3
+_CELLS_PER_STEP = 3_000_000  # Ctrl-C and progress bars wait for no more than one step
+
+
+@dataclass
+class Workshop:
+    """What all the trees of one fit share."""
+
+    table: BinnedTable
+    data: Rows
+    threads: Threads
+    seed: int
+    trust: np.ndarray  # (n_rows,) scales each row's weight in training, but not when held out
+    flips: np.ndarray | None = None  # how held-out labels are known to be flipped
+
+    def boost(self, settings: Settings, rows: np.ndarray, salt: int = 0) -> Iterator[Round]:
+        rows = rows[self.trust[rows] > 0]
+        if len(rows) == 0:
+            return iter(())
+        learner = TreeLearner(self.table, self.data, rows, settings, self.threads)
+        weights = self.data.weights[rows] * self.trust[rows]
+        return boost(learner, weights, settings, self.seed + salt)
+
+    def join(self, rounds: Sequence[Round]) -> Trees:
+        voters, weights = [r.model for r in rounds], [r.weight for r in rounds]
+        return Trees.join(voters, weights, len(self.table.sizes), len(self.data.classes))
+
+    def calibrate(
+        self, opinions: Sequence[np.ndarray], rows: np.ndarray, start: Blend | None = None
+    ) -> Blend:
+        calibrator = Calibrator(opinions, self.data.labels[rows], self.data.weights[rows])
+        return calibrator.fit(self.flips, start=start)
+
+
+class Run:
+    """One recipe boosting on one fold, with its running scores for the held-out rows."""
+
+    def __init__(
+        self, shop: Workshop, settings: Settings, fold: Fold, salt: int, keep_rounds: bool = False
+    ) -> None:
+        self.shop, self.held, self.keep_rounds = shop, fold.held, keep_rounds
+        self.scores = np.zeros((len(fold.held), len(shop.data.classes)))
+        self.importances = np.zeros(len(shop.table.sizes))
+        self.rounds: list[Round] = []
+        self.n_rounds = 0
+        self.rounds_per_step = max(1, _CELLS_PER_STEP // (len(fold.train) + 1) // 4)
+        self._source = shop.boost(settings, fold.train, salt)
+
+    def step(self, goal: int) -> None:
+        wanted = min(goal - self.n_rounds, self.rounds_per_step)
+        rounds = list(islice(self._source, wanted))
+        self.n_rounds += wanted
+        if rounds and len(self.held):
+            self.shop.join(rounds).add_votes(self.shop.table.by_row, self.held, self.scores)
+        self.importances += sum(r.importances for r in rounds)  # type: ignore[misc]
+        self.rounds += rounds * self.keep_rounds
+
+
+def advance(goals: dict[Run, int], threads: Threads, description: str) -> None:
+    """Boost each run, side by side, until it has had its number of rounds."""
+    steps = [-((run.n_rounds - goal) // run.rounds_per_step) for run, goal in goals.items()]
+    for _ in progress(range(max(steps, default=0)), description):
+        unfinished = [run for run, goal in goals.items() if run.n_rounds < goal]
+        threads.map(lambda run: run.step(goals[run]), unfinished)
+
+
+class Finisher(NamedTuple):
+    """A recipe, cut to its best number of rounds."""
+
+    settings: Settings
+    loss: float
+    scores: np.ndarray  # for the held-out rows of the folds, one fold after another
+    importances: np.ndarray
+    rounds: list[Round]  # of the first fold, if they were kept
+
+
+@dataclass
+class _Entrant:
+    recipe: Settings
+    runs: list[Run]
+    laps: list[int]
+    best: Finisher = field(init=False)
+    blend: Blend | None = None
+    gain: float = np.inf
+
+    def score(self, shop: Workshop, rows: np.ndarray) -> None:
+        n_rounds, is_first = self.laps.pop(0), self.blend is None
+        scores = np.concatenate([run.scores for run in self.runs])
+        self.blend = shop.calibrate([scores], rows, self.blend)
+        self.gain = np.inf if is_first else self.best.loss - self.blend.loss
+        # A difference of under half a row's likelihood is chance, and more rounds are steadier.
+        if self.gain > -0.5:
+            settings = replace(self.recipe, n_estimators=n_rounds)
+            importances = np.sum([run.importances for run in self.runs], axis=0)
+            rounds = self.runs[0].rounds.copy()
+            self.best = Finisher(settings, self.blend.loss, scores, importances, rounds)
+
+
+def race(
+    shop: Workshop,
+    recipes: Sequence[Settings],
+    folds: Sequence[Fold],
+    *,
+    choose_rounds: bool,
+    keep_rounds: bool = False,
+) -> list[Finisher]:
+    """Boost each recipe while it improves and might still win. Return each at its best."""
+    rows = np.concatenate([fold.held for fold in folds])
+    entrants = [
+        _Entrant(
+            recipe,
+            [Run(shop, recipe, fold, salt, keep_rounds) for salt, fold in enumerate(folds)],
+            _laps(recipe.n_estimators) if choose_rounds else [recipe.n_estimators],
+        )
+        for recipe in recipes
+    ]
+    running = entrants
+    while running:
+        goals = {run: entrant.laps[0] for entrant in running for run in entrant.runs}
+        advance(goals, shop.threads, "Sizing AdaBoost")
+        shop.threads.map(lambda entrant: entrant.score(shop, rows), running)
+        lead = min(entrant.best.loss for entrant in entrants)
+        running = [
+            entrant
+            for entrant in running
+            if entrant.laps and entrant.best.loss - lead < _LAPS_TO_CATCH_UP * (entrant.gain + 0.5)
+        ]
+    return [entrant.best for entrant in entrants]
+
+
+def _laps(most_rounds: int) -> list[int]:
+    return sorted({max(_FEWEST_ROUNDS, round(share * most_rounds)) for share in _LAPS})
