@@ -1,0 +1,65 @@
+"""Asking a classifier about rows that it did not train on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
+from adanb.classifiers.base import Rows, ScoringClassifier
+from adanb.classifiers.folds import Fold
+from adanb.classifiers.members import fit_member, member_proba, seeded_clone
+from adanb.classifiers.naive_bayes.classifier import NaiveBayesClassifier
+from adanb.classifiers.probabilities import log_softmax
+from adanb.classifiers.threads import Threads
+
+# A forest's probability of 0 means "under one tree's vote", not "impossible".
+_LEAST_PROBABILITY = 1e-3
+_LEAST_LOG_PROBABILITY = -30.0
+_MOST_NAIVE_BAYES_ROWS = 200_000
+
+
+def out_of_fold(
+    estimator: Any, data: Rows, folds: list[Fold], seed: int, threads: Threads
+) -> tuple[list[np.ndarray], np.ndarray | None]:
+    """Return one or more opinions on every row and, from AdaBoost, the columns' importances."""
+    if isinstance(estimator, AdaBoostClassifier) and estimator._searches(data):
+        return seeded_clone(estimator, seed)._out_of_fold(data, folds)
+    scores, importances = held_out_scores(estimator, data, folds, seed, threads)
+    opinion = np.empty_like(scores)
+    opinion[np.concatenate([fold.held for fold in folds])] = scores
+    return [opinion], importances
+
+
+def held_out_scores(
+    estimator: Any, data: Rows, folds: Sequence[Fold], seed: int, threads: Threads
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return log-probabilities for the held-out rows, one fold after another."""
+
+    def ask(fold: Fold) -> tuple[np.ndarray, np.ndarray | None]:
+        train = fold.train
+        if isinstance(estimator, NaiveBayesClassifier) and len(train) > _MOST_NAIVE_BAYES_ROWS:
+            train = np.sort(np.random.default_rng(seed).permutation(train)[:_MOST_NAIVE_BAYES_ROWS])
+        member = fit_adviser(estimator, data.take(train), seed)
+        is_adaboost = isinstance(member, AdaBoostClassifier)
+        importances = getattr(member, "feature_importances_", None) if is_adaboost else None
+        return log_proba(member, data.values[fold.held], data).astype(np.float32), importances
+
+    # Other libraries' classifiers have threads of their own, and may not be safe in ours.
+    is_ours = isinstance(estimator, NaiveBayesClassifier)
+    answers = (threads if is_ours else Threads()).map(ask, folds)
+    return np.concatenate([scores for scores, _ in answers]), answers[0][1]
+
+
+def fit_adviser(estimator: Any, data: Rows, seed: int, start: np.ndarray | None = None) -> Any:
+    """Fit a clone. Naive Bayes also weighs its columns, or repeats would make it far too sure."""
+    member = fit_member(estimator, data, seed)
+    if isinstance(member, NaiveBayesClassifier):
+        member._weigh_attributes(data, np.ones(data.values.shape[1]) if start is None else start)
+    return member
+
+
+def log_proba(member: Any, values: np.ndarray, owner: Any) -> np.ndarray:
+    if isinstance(member, ScoringClassifier):
+        return np.maximum(log_softmax(member._scores(values)), _LEAST_LOG_PROBABILITY)
+    return np.log(member_proba(member, values, owner) + _LEAST_PROBABILITY)

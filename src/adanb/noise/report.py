@@ -1,0 +1,59 @@
+"""What a filter rule found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass
+class NoiseReport:
+    """The verdict on each training row. Labels are positions in `classes`."""
+
+    classes: np.ndarray
+    labels: np.ndarray  # (n_rows,) as given
+    mask: np.ndarray  # (n_rows,) true for a dropped row
+    scores: np.ndarray  # (n_rows,) from 0 to 1, higher for a more suspect row
+    suggested: np.ndarray  # (n_rows,) the likeliest true label
+    probability: np.ndarray  # (n_rows,) of the suggested label
+    trust: np.ndarray  # (n_rows,) the weight that the learner gives the row; 0 if dropped
+    # The chance of each label (column) for a row of each true class. None for a rule that does
+    # not estimate it, and where noise cannot be told from class overlap.
+    flips: np.ndarray | None = None
+    importances: np.ndarray | None = None  # of each column to AdaBoost, if it gave an opinion
+
+    @property
+    def rate(self) -> float | None:
+        """The estimated share of rows that are mislabelled."""
+        return None if self.flips is None else float(self._doubts().mean())
+
+    def suspects(self) -> pd.DataFrame:
+        """Return the dropped rows, worst first. `row` is the position, from 0."""
+        rows = np.flatnonzero(self.mask)
+        rows = rows[np.argsort(-self.scores[rows], kind="stable")]
+        return pd.DataFrame(
+            {
+                "row": rows,
+                "given": self.classes[self.labels[rows]],
+                "suggested": self.classes[self.suggested[rows]],
+                "probability": self.probability[rows],
+            }
+        )
+
+    def by_class(self) -> pd.DataFrame:
+        """Return, for each given label, its rows, those dropped and the estimated share wrong."""
+        n_classes = len(self.classes)
+        rows = np.bincount(self.labels, minlength=n_classes)
+        wrong = np.bincount(self.labels, self._doubts(), n_classes)
+        return pd.DataFrame(
+            {
+                "class": self.classes,
+                "rows": rows,
+                "dropped": np.bincount(self.labels[self.mask], minlength=n_classes),
+                "noise_rate": np.nan if self.flips is None else wrong / rows,
+            }
+        )
+
+    def _doubts(self) -> np.ndarray:
+        is_clean = self.flips is None or np.trace(self.flips) == len(self.flips)
+        return np.zeros(len(self.scores)) if is_clean else self.scores

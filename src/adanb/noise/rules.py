@@ -1,0 +1,97 @@
+"""The rules that decide which training rows to drop."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from adanb.classifiers.base import Rows
+from adanb.classifiers.calibration import Calibrator
+from adanb.classifiers.folds import N_FOLDS, make_folds
+from adanb.classifiers.members import fit_member, member_proba
+from adanb.classifiers.probabilities import row_sums, softmax
+from adanb.classifiers.threads import Threads
+from adanb.noise.estimation import estimate_noise, uniform_flips
+from adanb.noise.opinions import out_of_fold
+from adanb.noise.report import NoiseReport
+
+RULES = ("posterior", "misclassified", "consensus")
+_FEWEST_ROWS = 20  # to judge out of fold
+# Where no noise is found, rows are still ranked, as if there were this little.
+_RATE_FOR_RANKING = 1e-4
+
+
+def apply_rule(
+    rule: str, judge: Any, learner: Any, data: Rows, seed: int, threads: Threads
+) -> NoiseReport:
+    folds = make_folds(data.labels, data.groups, seed)
+    if rule == "misclassified":
+        proba = member_proba(fit_member(judge, data, seed), data.values, data)
+        report = _report(data, proba, proba.argmax(axis=1) != data.labels)
+    elif not folds or len(data.labels) < _FEWEST_ROWS or len(data.classes) < 2:
+        report = _report(
+            data, np.eye(len(data.classes))[data.labels], np.zeros(len(data.labels), bool)
+        )
+    else:
+        first, importances = out_of_fold(judge, data, folds, seed, threads)
+        second, _ = out_of_fold(learner, data, folds, seed, threads)
+        found = (
+            _posterior(first + second, data)
+            if rule == "posterior"
+            else _consensus([first, second], data)
+        )
+        report = replace(found, importances=importances)
+    return _spare_classes(report)
+
+
+def _posterior(opinions: list[np.ndarray], data: Rows) -> NoiseReport:
+    """Drop a row if its label is more likely flipped than not, and weigh the rest by the odds."""
+    blend, is_identified = estimate_noise(opinions, data.labels, data.weights)
+    k = len(data.classes)
+    has_noise = np.trace(blend.flips) < k
+    flips = blend.flips if has_noise else uniform_flips(k, _RATE_FOR_RANKING)
+    proba = softmax(blend.scores(opinions))
+    proba *= flips.T[data.labels]
+    proba[np.arange(len(proba)), data.labels] += 1e-300
+    proba /= row_sums(proba)[:, np.newaxis]
+    own = proba[np.arange(len(proba)), data.labels]
+    # Doubt spread thinly over many other classes names no better label, but it is still doubt.
+    report = _report(data, proba, has_noise & (own < 0.5))
+    trust = report.trust * own if has_noise else report.trust
+    return replace(report, trust=trust, flips=blend.flips if is_identified else None)
+
+
+def _consensus(panels: list[list[np.ndarray]], data: Rows) -> NoiseReport:
+    """Drop a row if both classifiers get it wrong (Brodley and Friedl, 1999)."""
+    first, second = (
+        softmax(Calibrator(panel, data.labels, data.weights).fit().scores(panel))
+        if len(panel) > 1
+        else softmax(panel[0])
+        for panel in panels
+    )
+    is_wrong = (first.argmax(axis=1) != data.labels) & (second.argmax(axis=1) != data.labels)
+    return _report(data, (first + second) / 2, is_wrong)
+
+
+def _report(data: Rows, proba: np.ndarray, mask: np.ndarray) -> NoiseReport:
+    every_row = np.arange(len(proba))
+    own = proba[every_row, data.labels]
+    proba[every_row[mask], data.labels[mask]] = -1  # a dropped row's suggestion is another label
+    suggested = proba.argmax(axis=1).astype(np.int32)
+    probability = proba[every_row, suggested]
+    return NoiseReport(data.classes, data.labels, mask, 1 - own, suggested, probability, 1.0 - mask)
+
+
+def _spare_classes(report: NoiseReport) -> NoiseReport:
+    """Keep all of a class that is too small to judge, or that would lose every row."""
+    counts = report.by_class()
+    is_tiny = counts["rows"] < N_FOLDS
+    if is_tiny.any():
+        names = ", ".join(repr(name) for name in report.classes[is_tiny][:10].tolist())
+        message = f"Classes with fewer than {N_FOLDS} rows are kept without judging: {names}."
+        warnings.warn(message, UserWarning, stacklevel=5)
+    is_spared = (is_tiny | (counts["dropped"] == counts["rows"])).to_numpy()[report.labels]
+    return replace(
+        report, mask=report.mask & ~is_spared, trust=np.where(is_spared, 1, report.trust)
+    )
