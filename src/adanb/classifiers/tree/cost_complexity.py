@@ -1,0 +1,138 @@
+"""CART's full tree, and the subtrees that cost-complexity pruning takes from it.
+
+The cost is the weight of misclassified rows, as in the CART book and R's rpart. scikit-learn's
+`ccp_alpha` weighs impurity instead, and grows the tree again for each value.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from adanb.classifiers.base import Rows
+from adanb.classifiers.compiling import kernel
+from adanb.classifiers.tree.structure import LEAF, DecisionTree
+
+_LARGEST_CELL = float(np.finfo(np.float32).max)
+# Uneven weights give every test a cp of its own; this spacing keeps the path short.
+_CP_STEP = 1.02
+_FEW_CATEGORIES, _FEW_ROWS = 32, 10
+
+
+class Subtree(NamedTuple):
+    is_leaf: np.ndarray  # for each node of the full tree
+    n_leaves: int
+    cost: float
+    next_cp: float  # at which it loses its weakest test
+
+
+@dataclass
+class FullTree:
+    grower: DecisionTreeClassifier
+    orders: dict[int, np.ndarray]  # each category column's codes, in the order that cuts follow
+    errors: np.ndarray  # of each node, were it a leaf
+
+    @classmethod
+    def grow(cls, grower: DecisionTreeClassifier, data: Rows) -> Self:
+        data = data.weighted()
+        sizes = data.encoder.n_categories
+        orders = {c: _category_order(data, c, size) for c, size in enumerate(sizes) if size}
+        nodes = grower.fit(as_float32(data.values, orders), data.labels, data.weights).tree_
+        errors = (1 - nodes.value[:, 0].max(axis=1)) * nodes.weighted_n_node_samples
+        return cls(grower, orders, errors)
+
+    def errors_on(self, data: Rows) -> np.ndarray:
+        """Return the weight of these rows that each node would get wrong as a leaf."""
+        visits = self.grower.decision_path(as_float32(data.values, self.orders)).tocoo()
+        answers = self.grower.classes_[self.grower.tree_.value[:, 0].argmax(axis=1)]
+        wrong = data.weights[visits.row] * (answers[visits.col] != data.labels[visits.row])
+        return np.bincount(visits.col, wrong, len(answers))
+
+    def prune(self, cp: float, costs: np.ndarray) -> Subtree:
+        """Return the best subtree for `cp`, with the sum of `costs` over its leaves."""
+        nodes, savings = self.grower.tree_, self.errors / (self.errors[0] or 1)
+        return Subtree(*_prune(nodes.children_left, nodes.children_right, savings, cp, costs))
+
+    def path(self) -> dict[str, np.ndarray]:
+        """Return the cp, leaves and training error of each subtree, smallest first."""
+        steps, cp = [], 0.0
+        while cp < np.inf:
+            subtree = self.prune(cp, self.errors)
+            steps.append((cp, subtree.n_leaves, subtree.cost))
+            cp = max(subtree.next_cp, cp * _CP_STEP)
+        cps, leaves, errors = map(np.array, zip(*steps[::-1], strict=True))
+        weight = self.grower.tree_.weighted_n_node_samples[0]
+        return {"cp": cps, "leaves": leaves, "training_error": errors / weight}
+
+    def as_tree(self, cp: float | None) -> DecisionTree:
+        nodes = self.grower.tree_
+        children = np.column_stack([nodes.children_left, nodes.children_right])
+        is_leaf = children[:, 0] < 0 if cp is None else self.prune(float(cp), self.errors).is_leaf
+        levels = [np.array([0])]
+        while len(last := levels[-1]):
+            levels.append(children[last[~is_leaf[last]]].ravel())
+        kept = np.concatenate(levels)
+        weights = nodes.value[kept, 0] * nodes.weighted_n_node_samples[kept, np.newaxis]
+        owners, classes = weights.nonzero()
+        return DecisionTree(
+            columns=np.where(is_leaf, LEAF, nodes.feature)[kept].astype(np.int32),
+            thresholds=nodes.threshold[kept],
+            missing_sides=(nodes.missing_go_to_left[kept] == 0).astype(np.int8),
+            codes=np.zeros(len(kept), np.int32),
+            child_starts=np.append(1, 2 * ~is_leaf[kept]).cumsum(),
+            class_starts=owners.searchsorted(np.arange(len(kept) + 1)),
+            class_codes=self.grower.classes_[classes].astype(np.int32),
+            class_weights=weights[owners, classes],
+        )
+
+
+def as_float32(values: np.ndarray, orders: dict[int, np.ndarray]) -> np.ndarray:
+    """Return cells as scikit-learn's trees see them, with categories as places in `orders`."""
+    cells = values.clip(-_LARGEST_CELL, _LARGEST_CELL).astype(np.float32, copy=False)
+    for column, order in orders.items():
+        places = np.append(order.argsort(), np.nan)
+        cells[:, column] = places[np.nan_to_num(cells[:, column], nan=-1).astype(np.intp)]
+    return cells
+
+
+def _category_order(data: Rows, column: int, size: int) -> np.ndarray:
+    """Order categories along the direction in which their class shares differ most.
+
+    Then one cut parts unlike categories (Coppersmith, Hong and Hosking, 1999). With two classes
+    it finds the best of all subsets at the root.
+    """
+    is_known, n_classes = ~np.isnan(data.values[:, column]), len(data.classes)
+    slots = data.values[is_known, column].astype(np.intp) * n_classes + data.labels[is_known]
+    counts = np.bincount(slots, data.weights[is_known], size * n_classes).reshape(size, n_classes)
+    totals = counts.sum(axis=1, keepdims=True)
+    is_placed = totals[:, 0] > 0
+    if is_placed.sum() > _FEW_CATEGORIES:
+        # Ordering near-identifiers by their labels would hand the tree the answers.
+        is_placed = np.bincount(slots // n_classes, minlength=size) >= _FEW_ROWS
+    scores = np.zeros(size)
+    if is_placed.any():
+        counts, totals = counts[is_placed], totals[is_placed]
+        shares = counts / totals - counts.sum(axis=0) / totals.sum()
+        direction = np.linalg.eigh(shares.T @ (shares * totals)).eigenvectors[:, -1].round(9)
+        scores[is_placed] = shares @ direction * np.sign(direction[np.flatnonzero(direction)[-1]])
+    return scores.round(9).argsort(kind="stable")
+
+
+@kernel
+def _prune(
+    left: np.ndarray, right: np.ndarray, errors: np.ndarray, cp: float, costs: np.ndarray
+) -> tuple[np.ndarray, int, float, float]:
+    # Children come after their parent, so one pass backwards settles every node's best subtree.
+    is_leaf, n_leaves = np.ones(len(left), np.bool_), np.ones(len(left), np.int64)
+    errors_below, costs, weakest = errors.copy(), costs.copy(), np.full(len(left), np.inf)
+    for node in range(len(left) - 1, -1, -1):
+        a, b = left[node], right[node]
+        if a < 0:
+            continue
+        leaves, remaining = n_leaves[a] + n_leaves[b], errors_below[a] + errors_below[b]
+        saving = (errors[node] - remaining) / (leaves - 1)
+        if saving > cp + 1e-12:
+            is_leaf[node], n_leaves[node], errors_below[node] = False, leaves, remaining
+            costs[node], weakest[node] = costs[a] + costs[b], min(saving, weakest[a], weakest[b])
+    return is_leaf, n_leaves[0], costs[0], weakest[0]
