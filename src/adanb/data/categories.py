@@ -1,4 +1,12 @@
-"""Texts as categories, for features, labels and groups alike."""
+"""Texts as categories, for features, labels and groups alike.
+
+Plain Python over the distinct texts: most columns have a handful, and a table may have 10,000
+such columns, so a library call's overhead would cost more than the work.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -6,15 +14,19 @@ import pandas as pd
 from adanb.data.cells import Values
 from adanb.data.missing import BOOLEANS
 
+_WHOLE = re.compile(r"(-?[0-9]+)\.0*")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)")
+
 
 def to_categories(values: Values, missing: np.ndarray) -> pd.Categorical:
     """Merge `1.0` with `1` and `TRUE` with `true`, under the commoner spelling."""
-    texts = values.texts[~missing]
-    keys = texts.str.replace(r"^(-?\d+)\.0*$", r"\1", regex=True)
-    keys = keys.mask(texts.str.lower().isin(BOOLEANS), texts.str.lower())
-    commonest_first = np.argsort(-values.counts[~missing], kind="stable")
-    spellings = texts.iloc[commonest_first].groupby(keys, sort=False).transform("first")
-    return _categorical(values, spellings, _in_order(spellings))
+    spelling_of: dict[str, str] = {}
+    spellings: list[str | None] = [None] * len(missing)
+    commonest_first = np.argsort(-values.counts, kind="stable")
+    for position in commonest_first[~missing[commonest_first]].tolist():
+        text = values.texts[position]
+        spellings[position] = spelling_of.setdefault(_strictly(text), text)
+    return _categorical(values, spellings, _in_order(spelling_of.values()))
 
 
 def to_known_categories(values: Values, missing: np.ndarray, known: list[str]) -> pd.Categorical:
@@ -22,34 +34,44 @@ def to_known_categories(values: Values, missing: np.ndarray, known: list[str]) -
 
     Texts that match none follow the known categories.
     """
-    categories = pd.Series(known, dtype="str")
-    by_key = categories.set_axis(_loosely(categories))
-    by_key = by_key[~by_key.index.duplicated(keep=False)]
-    exact = pd.Index(categories).get_indexer(values.texts) >= 0
-    matches = values.texts.where(exact, _loosely(values.texts).map(by_key).astype("str"))
-    matches = matches.mask(missing & ~exact)
-    unseen = values.texts[matches.isna() & ~missing]
-    return _categorical(values, matches.fillna(unseen), [*known, *_in_order(unseen)])
+    exact = set(known)
+    spellings: list[str | None] = [*values.texts]
+    if others := [position for position, text in enumerate(spellings) if text not in exact]:
+        keys = list(map(_loosely, known))
+        sharing = Counter(keys)
+        by_key = {key: text for key, text in zip(keys, known, strict=True) if sharing[key] == 1}
+        for position in others:
+            text = values.texts[position]
+            spellings[position] = None if missing[position] else by_key.get(_loosely(text), text)
+    unseen = {text for text in spellings if text is not None} - exact
+    return _categorical(values, spellings, [*known, *_in_order(unseen)])
 
 
-def _loosely(texts: pd.Series) -> pd.Series:
-    """What survives a spreadsheet: not letter case, leading zeros or the decimal mark."""
-    texts = texts.str.lower().str.replace(r"^(-?\d+),(\d+)$", r"\1.\2", regex=True)
-    texts = texts.str.replace(r"^(-?\d+\.\d*?)0+$", r"\1", regex=True)
-    return texts.str.replace(r"^0+(\d)", r"\1", regex=True).str.replace(
-        r"(.)\.$", r"\1", regex=True
-    )
+def _strictly(text: str) -> str:
+    if whole := _WHOLE.fullmatch(text):
+        return whole[1]
+    return text.lower() if text.lower() in BOOLEANS else text
 
 
-def _in_order(texts: pd.Series) -> list[str]:
-    texts = texts.drop_duplicates().sort_values()
-    if texts.str.fullmatch(r"[-+]?(?:\d+[.,]?\d*|\.\d+)").all():
-        numbers = texts.str.replace(",", ".").astype(float)
-        texts = texts.iloc[np.argsort(numbers.to_numpy(), kind="stable")]
-    return texts.tolist()
+def _loosely(text: str) -> str:
+    """What survives a spreadsheet: not letter case, spare zeros or the decimal mark."""
+    if len(text) < 16 and _NUMBER.fullmatch(text):
+        return repr(_as_number(text))
+    return text.casefold().removesuffix(".")
 
 
-def _categorical(values: Values, spellings: pd.Series, categories: list[str]) -> pd.Categorical:
-    index = pd.Index(categories, dtype="str")
-    codes = index.get_indexer(spellings.reindex(values.texts.index))
-    return pd.Categorical.from_codes(codes[values.codes], index, validate=False)
+def _as_number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _in_order(texts: Iterable[str]) -> list[str]:
+    texts = sorted(texts)
+    return sorted(texts, key=_as_number) if all(map(_NUMBER.fullmatch, texts)) else texts
+
+
+def _categorical(
+    values: Values, spellings: list[str | None], categories: list[str]
+) -> pd.Categorical:
+    code_of: dict[str | None, int] = {text: code for code, text in enumerate(categories)}
+    codes = np.array([code_of.get(text, -1) for text in spellings], dtype=np.int32)
+    return pd.Categorical.from_codes(codes[values.codes], pd.Index(categories, dtype="str"))

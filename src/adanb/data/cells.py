@@ -2,19 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from adanb.errors import InputError
 
+_SAMPLE_TEXTS = 200
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?")
 
 
@@ -27,6 +27,7 @@ class Cells:
     row_numbers: np.ndarray  # from 1, as a spreadsheet shows them
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    code_page: str | None = None  # the encoding, unless it is Unicode
 
     @cached_property
     def names(self) -> list[str]:
@@ -151,27 +152,44 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 class Values:
     """A column as its distinct texts, so that each is examined once however many rows hold it."""
 
-    texts: pd.Series  # tidied, so two may be equal
-    codes: np.ndarray  # (n_rows,), positions in `texts`
+    array: pa.Array  # tidied, so two may be equal
+    codes: np.ndarray  # (n_rows,), positions in `array`
     counts: np.ndarray  # (n_texts,)
 
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> Self:
         encoded = as_text(column).cast(pa.large_string()).combine_chunks().dictionary_encode()
-        texts = pc.utf8_trim_whitespace(encoded.dictionary).to_pandas()
-        odd = texts.str.contains(r"[^ -~]|  ")
-        if odd.any():
-            texts[odd] = texts[odd].map(tidy)
+        texts = pc.utf8_trim_whitespace(encoded.dictionary)
+        odd = pc.match_substring_regex(texts, r"[^ -~]|  ")
+        if odd.true_count:
+            tidied = pa.array(map(tidy, texts.filter(odd).to_pylist()), texts.type)
+            texts = pc.replace_with_mask(texts, odd, tidied)
         codes = encoded.indices.to_numpy()
         return cls(texts, codes, np.bincount(codes, minlength=len(texts)))
 
-    def where(self, test: Callable[[pd.Series], pd.Series]) -> np.ndarray:
-        return test(self.texts).to_numpy(dtype=bool, copy=True)
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(self.array.to_pylist())
+
+    @cached_property
+    def sample(self) -> list[str]:
+        return list(self.array[:_SAMPLE_TEXTS].to_pylist())
+
+    def chosen(self, mask: np.ndarray) -> list[str]:
+        return list(self.array.filter(mask).to_pylist())
+
+    def matching(self, pattern: str) -> np.ndarray:
+        return np.array(pc.match_substring_regex(self.array, pattern))
+
+    def among(self, texts: Iterable[str], any_case: bool = False) -> np.ndarray:
+        """With `any_case`, give `texts` in lower case."""
+        own = pc.ascii_lower(self.array) if any_case else self.array
+        return np.array(pc.is_in(own, pa.array(list(texts), own.type)))
 
     def first(self, chosen: np.ndarray, row_numbers: np.ndarray) -> str:
         """Point a message at the first cell that holds one of the `chosen` texts."""
         row = chosen[self.codes].argmax()
-        return f"{quoted([self.texts[self.codes[row]]])} in row {row_numbers[row]}"
+        return f"{quoted([self.array[self.codes[row]].as_py()])} in row {row_numbers[row]}"
 
 
 def tidy(text: str) -> str:

@@ -1,6 +1,7 @@
 """Choosing each column's type, and converting its cells."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,60 +9,94 @@ import pyarrow as pa
 
 from adanb.data import dates
 from adanb.data.categories import to_categories, to_known_categories
-from adanb.data.cells import Values, counted, quoted
+from adanb.data.cells import Cells, Values, counted, quoted
+from adanb.data.identifiers import numbers_identify, why_not_categories
 from adanb.data.missing import missing_numbers, missing_texts
-from adanb.data.numbers import WrittenNumbers, is_currency, plain_numbers
+from adanb.data.numbers import WrittenNumbers, is_currency, may_be_numbers, plain_numbers
 from adanb.data.schema import Column
 from adanb.data.settings import Kind
 from adanb.errors import InputError
 
-Converted = np.ndarray | pd.Categorical
+Converted: TypeAlias = np.ndarray | pd.Categorical
 
 _NEARLY_ALL = 0.95
 _FEW_NUMBERS = 10  # this many, beside `5+` or `more`, are a scale of categories
 _FEW_WORDS = 3
+_DIGIT = r"\p{Nd}"
+
+
+class NotAFeature(Exception):
+    """A column that no model should learn from. The message says what it is."""
 
 
 @dataclass
 class ColumnReader:
     """Converts the columns of one file."""
 
-    row_numbers: np.ndarray
-    separator: str | None
+    cells: Cells
     decimal: str | None  # for numbers such as 1.234, which read either way
     date_order: str | None
     markers: list[str] | None
     notes: list[str] = field(default_factory=list)
 
-    def learn(
-        self, name: str, cells: pa.ChunkedArray, kind: Kind | None
-    ) -> tuple[Column, Converted]:
-        """Convert a training column, to `kind` if the user chose one."""
+    def learn(self, position: int, kind: Kind | None) -> tuple[Column, Converted]:
+        """Convert a training column, to `kind` if the user chose one; or raise `NotAFeature`."""
+        name, cells = self.cells.names[position], self.cells.columns[position]
+        if pa.types.is_nested(cells.type):
+            raise NotAFeature("lists or records")
         column = Column(name, kind or "number", lenient=kind is not None)
         if kind is None and pa.types.is_dictionary(cells.type):
-            kind = "category"
-        if kind in (None, "number") and (numbers := self._plain(cells)) is not None:
-            return column, numbers
-        values = Values.of(cells)
+            column.kind = "category"
+        numbers = self._plain(cells) if column.kind == "number" else None
+        if numbers is None:
+            values = Values.of(cells)
+            numbers = None if column.kind == "category" else self._learn_written(column, values)
+            if numbers is None:
+                return self._learn_categories(name, values, column.lenient)
+        if kind is None and np.isnan(numbers).all():
+            raise NotAFeature("empty")
+        if kind is None and numbers_identify(name, numbers, position == 0, self._headed):
+            raise NotAFeature("an identifier")
+        return column, numbers
+
+    @property
+    def _headed(self) -> bool:
+        return self.cells.header is not None
+
+    def _learn_written(self, column: Column, values: Values) -> np.ndarray | None:
+        """Read a column as dates or numbers, if it is one or the other."""
+        free = not column.lenient
+        if free and not (may_be_numbers(values) or dates.may_be_dates(values)):
+            return None
         filled = ~missing_numbers(values, self.markers)
-        digits = filled & values.where(lambda texts: texts.str.contains(r"\p{Nd}"))
-        if kind == "date" or (kind is None and digits.any() and _are_dates(values, filled)):
+        if column.kind == "date" or (free and _are_dates(values, filled)):
             column.kind = "date"
-            return column, self._dates(column, values, filled, learning=True)
-        if kind == "number" or (kind is None and digits.any()):
-            written = WrittenNumbers.of(values)
-            column.unit = written.usual_unit(values.counts)
-            fits = _fits(written, column.unit) & filled
-            if kind or _are_numbers(values, fits, filled & ~fits, digits):
-                return column, self._numbers(column, values, written, fits, filled, learning=True)
-            if 2 * values.counts[fits].sum() > values.counts[filled].sum():
-                stray = values.first(filled & ~fits, self.row_numbers)
-                self.notes.append(f"{name!r} is not read as numbers because of cells like {stray}.")
-        categories = to_categories(values, missing_texts(values, self.markers))
+            return self._dates(column, values, filled, learning=True)
+        written = WrittenNumbers.of(values)
+        column.unit = written.usual_unit(values.counts)
+        fits = _fits(written, column.unit) & filled
+        if not free or _are_numbers(values, fits, filled & ~fits):
+            return self._numbers(column, values, written, fits, filled, learning=True)
+        if 2 * values.counts[fits].sum() > values.counts[filled].sum():
+            stray = self._first(values, filled & ~fits)
+            self.notes.append(f"{column.name!r} is not numeric because of cells like {stray}.")
+        return None
+
+    def _learn_categories(
+        self, name: str, values: Values, wanted: bool
+    ) -> tuple[Column, Converted]:
+        missing = missing_texts(values, self.markers)
+        reason = (
+            "empty" if missing.all() else why_not_categories(name, values, missing, self._headed)
+        )
+        if reason and not wanted:
+            raise NotAFeature(reason)
+        categories = to_categories(values, missing)
         return Column(name, "category", categories.categories.tolist()), categories
 
-    def convert(self, column: Column, cells: pa.ChunkedArray) -> Converted:
+    def convert(self, position: int, column: Column) -> Converted:
         """Convert new cells to a training column's type."""
+        cells = self.cells.columns[position]
         if column.kind == "number" and (numbers := self._plain(cells)) is not None:
             if column.unit == "%" and 2 * (numbers > 1).sum() > np.isfinite(numbers).sum():
                 raise InputError(f"{column.name!r} had percentages in training: add the % signs.")
@@ -84,8 +119,11 @@ class ColumnReader:
         fits |= written.readable & (written.units == "") & (column.unit != "%") & filled
         return self._numbers(column, values, written, fits, filled, learning=False)
 
+    def _first(self, values: Values, chosen: np.ndarray) -> str:
+        return values.first(chosen, self.cells.row_numbers)
+
     def _plain(self, cells: pa.ChunkedArray) -> np.ndarray | None:
-        mark = self.decimal or (None if self.separator == ";" else ".")
+        mark = self.decimal or (None if self.cells.separator == ";" else ".")
         numbers = plain_numbers(cells, mark)
         if numbers is None:
             return None
@@ -108,11 +146,11 @@ class ColumnReader:
         if mark is None:
             point, comma = written.by_mark.values()
             unclear = fits & (point != comma) & ~np.isnan(point + comma)
-            if self.separator not in (",", ";"):
-                unclear &= values.where(lambda texts: texts.str.contains(","))
-            if self.separator != "," and unclear.any():
+            if self.cells.separator not in (",", ";"):
+                unclear &= values.matching(",")
+            if self.cells.separator != "," and unclear.any():
                 raise InputError(
-                    f"{values.first(unclear, self.row_numbers)} of {column.name!r} could have a "
+                    f"{self._first(values, unclear)} of {column.name!r} could have a "
                     "decimal mark or a thousands separator: set `decimal` to '.' or ','."
                 )
         numbers = np.where(fits, written.by_mark[mark or "."], np.nan)
@@ -122,18 +160,19 @@ class ColumnReader:
     def _dates(
         self, column: Column, values: Values, filled: np.ndarray, learning: bool
     ) -> np.ndarray:
-        proven, unclear = dates.find_order(values.texts)
+        texts = values.array.to_pandas()
+        proven, unclear = dates.find_order(texts)
         order = self.date_order or proven or column.date_order
         if order is None and unclear.any():
             raise InputError(
-                f"the date {values.first(unclear.to_numpy(), self.row_numbers)} of {column.name!r} "
+                f"the date {self._first(values, unclear.to_numpy())} of {column.name!r} "
                 "reads two ways: set `date_order` to day-first or month-first."
             )
         if learning:
             column.date_order = order
-        days = dates.to_days(values.texts, order)
+        days = dates.to_days(texts, order)
         if (unread := filled & np.isnan(days)).any() and (column.lenient or not learning):
-            serials = pd.to_numeric(values.texts[unread], errors="coerce")
+            serials = pd.to_numeric(texts[unread], errors="coerce")
             days[unread] = dates.from_serials(serials.to_numpy(dtype=float))
         days[~filled] = np.nan
         self._check_strays(column, values, filled & np.isnan(days), learning)
@@ -146,20 +185,20 @@ class ColumnReader:
         if not strays.any():
             return
         if learning:
-            refused = strays & values.where(lambda texts: texts.str.contains(r"\p{Nd}"))
-            column.strays = [] if column.lenient else values.texts[strays].tolist()
+            refused = strays & values.matching(_DIGIT)
+            column.strays = [] if column.lenient else values.chosen(strays)
             advice = f"correct it, or set `types` to {{{column.name!r}: {column.kind}}} to skip it"
         else:
-            refused = strays & ~values.where(lambda texts: texts.isin(column.strays))
+            refused = strays & ~values.among(column.strays)
             advice = "correct it, or leave the cell empty"
         if refused.any() and not column.lenient:
-            stray = values.first(refused, self.row_numbers)
+            stray = self._first(values, refused)
             raise InputError(
                 f"{stray} does not fit the {column.kind}s in {column.name!r}: {advice}."
             )
         self.notes.append(
             f"Read {counted(values.counts[strays].sum(), 'cell')} of {column.name!r} as missing, "
-            f"such as {values.first(strays, self.row_numbers)}."
+            f"such as {self._first(values, strays)}."
         )
 
 
@@ -170,19 +209,21 @@ def _fits(written: WrittenNumbers, unit: str) -> np.ndarray:
     )
 
 
-def _are_numbers(values: Values, fits: np.ndarray, strays: np.ndarray, digits: np.ndarray) -> bool:
+def _are_numbers(values: Values, fits: np.ndarray, strays: np.ndarray) -> bool:
     n_numbers, n_strays = values.counts[fits].sum(), values.counts[strays].sum()
-    if not n_strays:
-        return True
+    if not n_numbers or not n_strays:
+        return bool(n_numbers)
+    digits = values.matching(_DIGIT)
     nearly_all = n_numbers >= _NEARLY_ALL * (n_numbers + n_strays)
     if fits.sum() > _FEW_NUMBERS or (fits.sum() > 2 * n_strays and 2 * fits.sum() > n_numbers):
         words_only = not (strays & digits).any() and strays.sum() < fits.sum()
         return bool(nearly_all or words_only or strays.sum() <= _FEW_WORDS)
-    return bool(nearly_all and not (strays & digits).any())
+    on_the_scale = strays & digits & (values.counts > 1)
+    return bool(nearly_all and not on_the_scale.any())
 
 
 def _are_dates(values: Values, filled: np.ndarray) -> bool:
-    shaped = filled & values.where(dates.look_like_dates)
+    shaped = filled & values.matching(dates.DATE)
     if shaped.any() and not shaped[filled].all():
         others = filled & ~shaped
         return bool(
@@ -193,6 +234,8 @@ def _are_dates(values: Values, filled: np.ndarray) -> bool:
 
 def _narrowed(numbers: np.ndarray) -> np.ndarray:
     """Return whole numbers as integers, and infinities as missing."""
+    if numbers.dtype.kind == "i":
+        return numbers
     with np.errstate(invalid="ignore"):
         whole = numbers.astype(np.int64)
     if (whole == numbers).all():

@@ -20,9 +20,16 @@ class Dataset:
     notes: list[str] = field(default_factory=list)  # what was left out, and why
     cells: Cells | None = None  # unlabelled rows as they were typed
 
+    def overview(self) -> str:
+        kinds = Counter(column.kind for column in self.schema.columns)
+        return (
+            f"{counted(len(self.labels), 'row')}, {counted(kinds.total(), 'feature')} "
+            f"({', '.join(f'{kind}: {count:,}' for kind, count in kinds.items())}), "
+            f"{len(self.schema.classes):,} classes"
+        )
+
     def summary(self, most: int | None = None) -> str:
         """Describe the rows, classes and columns, listing at most `most` of each."""
-        kinds = Counter(column.kind for column in self.schema.columns)
         sizes = self.labels.value_counts(sort=False)
         missing = self.features.isna().to_numpy().sum(axis=0)
         classes = [(str(name), counted(size, "row")) for name, size in sizes.items()]
@@ -31,9 +38,7 @@ class Dataset:
             for column, count in zip(self.schema.columns, missing, strict=True)
         ]
         lines = [
-            f"{counted(len(self.labels), 'row')}, {counted(len(columns), 'feature')} "
-            f"({', '.join(f'{kind}: {count:,}' for kind, count in kinds.items())}), "
-            f"{counted(missing.sum(), 'missing cell')}",
+            f"{self.overview()}, {counted(missing.sum(), 'missing cell')}",
             f"Classes of {self.schema.target!r}:",
             *_aligned(classes, most),
             "Features:",

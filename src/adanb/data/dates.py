@@ -1,7 +1,11 @@
 """Dates and times as days since 1970."""
 
+import re
+
 import numpy as np
 import pandas as pd
+
+from adanb.data.cells import Values
 
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _TIME = rf"(?:T|,? ){_CLOCK} ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
@@ -14,12 +18,14 @@ _NAMED = (
     rf"(?:[A-Za-z]{{3,9}}, )?(?:{_DAY}[- /]?{_MONTH}[- /,]*{_YEAR}|{_MONTH} {_DAY},? {_YEAR})"
     rf"|{_MONTH}[- ]\d{{4}}"
 )
+DATE = rf"^(?:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})(?:{_TIME})?|{_CLOCK})$"
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
 _SPREADSHEET_EPOCH = 25_569  # the serial number of 1 January 1970
 
 
-def look_like_dates(texts: pd.Series) -> pd.Series:
-    return texts.str.fullmatch(rf"(?:(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})(?:{_TIME})?|{_CLOCK})")
+def may_be_dates(values: Values) -> bool:
+    """A quick test that spares most text columns the full one."""
+    return any(map(re.compile(DATE).match, values.sample))
 
 
 def find_order(texts: pd.Series) -> tuple[str | None, pd.Series]:
@@ -38,7 +44,7 @@ def find_order(texts: pd.Series) -> tuple[str | None, pd.Series]:
 
 def to_days(texts: pd.Series, order: str | None) -> np.ndarray:
     """Return NaN for a text that is not a date. A time alone is a fraction of a day."""
-    texts = texts.where(look_like_dates(texts))
+    texts = texts.where(texts.str.match(DATE))
     days = _days(texts, "ISO8601")
     rest = texts[np.isnan(days) & texts.notna()]
     if rest.empty:

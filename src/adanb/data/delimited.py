@@ -18,16 +18,20 @@ from adanb.errors import InputError
 
 # A tie goes to the first: in `1,5;2,5` the commas are decimal marks.
 _SEPARATORS = "\t;,|"
-_BLOCK_BYTES = 1 << 25
+_BLOCK_BYTES = 1 << 20  # small blocks stay in the cache, but a row must fit in one
 _MOST_FOOTNOTES = 20
 
 csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
 
 
-def read_delimited(content: bytes, settings: ReadSettings, expected: Collection[str]) -> Cells:
-    """Split UTF-8 text into cells."""
+def read_delimited(
+    content: bytes, settings: ReadSettings, expected: Collection[str], usual: str | None
+) -> Cells:
+    """Split UTF-8 text into cells. `usual` is one more separator to consider."""
     n_head = HEAD_ROWS + int(settings.header or 0)
-    separator = settings.separator or _find_separator(content, n_head)
+    separator = settings.separator or _find_separator(
+        content, n_head, _SEPARATORS + (usual or "").strip()
+    )
     head = list(islice(_rows(content, separator), n_head))
     if head and "".join(head[0]).startswith("sep="):  # a line meant for Excel
         head[0] = []
@@ -52,7 +56,7 @@ def _rows(content: bytes, separator: str) -> Iterator[Row]:
         raise InputError(f"cannot split it into cells; is a quote left open? ({error})") from None
 
 
-def _find_separator(content: bytes, n_head: int) -> str:
+def _find_separator(content: bytes, n_head: int, candidates: str) -> str:
     """Return the separator that gives the most rows one width."""
     if declared := re.match(rb"sep=([ -~\t])[\r\n]", content):
         return declared[1].decode()
@@ -61,7 +65,7 @@ def _find_separator(content: bytes, n_head: int) -> str:
         width, share = usual_width(list(islice(_rows(content, separator), n_head)))
         return share if width > 1 else 0
 
-    scores = {separator: evenness(separator) for separator in _SEPARATORS}
+    scores = {separator: evenness(separator) for separator in candidates}
     if any(scores.values()):
         return max(scores, key=scores.__getitem__)
     return " " if evenness(" ") > 0.9 else ","
@@ -89,11 +93,12 @@ def _split(
         return "error" if len(uneven) > _MOST_FOOTNOTES else "skip"
 
     names = [str(position) for position in range(layout.width)]
+    block = max(_BLOCK_BYTES, 2048 * layout.width)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             # Arrow numbers the uneven rows only when it reads on one thread.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=b'"' in content,
@@ -107,7 +112,7 @@ def _split(
     except pa.ArrowInvalid:
         if uneven:
             raise _ragged(uneven[0]) from None
-        raise InputError("a row does not end; is a quote left open?") from None
+        raise InputError(f"a row is over {block:,} bytes long; is a quote left open?") from None
     footnotes = [row.number for row in uneven]
     row_numbers = np.arange(1, len(table) + len(blank) + len(uneven) + 1)
     row_numbers = np.delete(row_numbers, np.array(blank + footnotes, dtype=int) - 1)

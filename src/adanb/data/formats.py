@@ -10,16 +10,22 @@ import pyarrow as pa
 from adanb.data.cells import Cells
 from adanb.data.delimited import read_delimited
 from adanb.data.limits import check_limit, check_shape
+from adanb.data.schema import Schema
 from adanb.data.settings import ReadSettings
-from adanb.data.unpacking import decode, unpack
+from adanb.data.unpacking import to_utf8, unpack
 from adanb.errors import InputError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _ARFF_TYPE = r"""(?im)^([ \t]*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)"""
 
 
-def read_cells(path: Path, settings: ReadSettings, expected: Collection[str]) -> Cells:
-    """Read a file's cells. `expected` are names that help to find its header."""
+def read_cells(
+    path: Path, settings: ReadSettings, expected: Collection[str], like: Schema | None = None
+) -> Cells:
+    """Read a file's cells.
+
+    `expected` are names that help to find its header. It may be saved as `like` was.
+    """
     content, suffix = unpack(path)
     if not content:
         raise InputError("it is empty.")
@@ -32,13 +38,13 @@ def read_cells(path: Path, settings: ReadSettings, expected: Collection[str]) ->
     elif suffix in {".json", ".jsonl", ".xml", ".html", ".tar"}:
         raise InputError(f"{suffix} files are not read: save it as CSV, Excel, Parquet or ARFF.")
     else:
-        text, encoding = decode(content, settings.encoding)
+        content, encoding = to_utf8(content, settings.encoding, like.code_page if like else None)
         if suffix == ".arff":
-            cells = _read_arff(text)
+            cells = _read_arff(content.decode())
         else:
-            content, text = text.encode(), ""  # frees two copies of a large file
-            cells = read_delimited(content, settings, expected)
+            cells = read_delimited(content, settings, expected, like.separator if like else None)
         if not encoding.lower().startswith(("ascii", "utf")):
+            cells.code_page = encoding
             cells.notes.append(f"Read as {encoding} text; if letters look wrong, set `encoding`.")
     if len(cells.row_numbers):
         cells = cells.without_spare_rows()

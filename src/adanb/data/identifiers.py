@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from adanb.data.cells import Values
+
 _THINGS = "customer|client|user|account|order|patient|passenger|employee|record|row|case|sample"
 _IDENTIFIER_NAME = re.compile(
     rf"id( .*)?|.* id|[gu]?uid|({_THINGS}|serial|invoice|phone|sr|sl|s) ?(id|key|no|nr|num|number)"
@@ -24,14 +26,15 @@ def numbers_identify(name: str, numbers: np.ndarray, first_column: bool, headed:
     return headed and _is_identifier_name(name) and _distinct(len(pd.unique(numbers)), len(numbers))
 
 
-def why_not_categories(name: str, texts: pd.Series, n_cells: int, headed: bool) -> str | None:
-    """Say what a column's distinct `texts` are, if too few of them recur to learn from."""
-    if 2 * len(texts) <= n_cells:
+def why_not_categories(name: str, values: Values, missing: np.ndarray, headed: bool) -> str | None:
+    """Say what a text column is, if too few of its texts recur to learn from."""
+    n_texts, n_cells = int((~missing).sum()), int(values.counts[~missing].sum())
+    if 2 * n_texts <= n_cells:
         return None
-    if n_cells >= _FEWEST_ROWS and texts[:1000].str.count(" ").mean() >= 3:
+    if n_cells >= _FEWEST_ROWS and np.mean([text.count(" ") for text in values.sample]) >= 3:
         return "free text"
     plausible = n_cells >= _FEWEST_ROWS or (headed and _is_identifier_name(name))
-    return "an identifier" if plausible and _distinct(len(texts), n_cells) else None
+    return "an identifier" if plausible and _distinct(n_texts, n_cells) else None
 
 
 def _distinct(n_values: int, n_cells: int) -> bool:

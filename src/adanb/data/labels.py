@@ -6,7 +6,7 @@ import pandas as pd
 from adanb.data.categories import to_categories
 from adanb.data.cells import Values, quoted
 from adanb.data.limits import check_limit
-from adanb.data.missing import BOOLEANS, missing_texts
+from adanb.data.missing import BOOLEANS, MISSING_WORDS, missing_texts
 from adanb.data.numbers import WrittenNumbers
 from adanb.errors import InputError
 
@@ -41,10 +41,10 @@ def lookalike_classes(classes: list[str]) -> list[str]:
 
 def _check_markers(values: Values, missing: np.ndarray, name: str) -> None:
     """Refuse to guess at an `NA` that is as common as a class."""
-    words = missing & values.where(lambda texts: texts.str.lower().isin(["na", "n/a", "null"]))
-    yes_or_no = values.texts[~missing].str.lower().isin(BOOLEANS).all()
+    words = missing & values.among(MISSING_WORDS, any_case=True)
+    yes_or_no = values.among(BOOLEANS, any_case=True)[~missing].all()
     if not yes_or_no and values.counts[words].sum() > _CLASS_SIZED_SHARE * len(values.codes):
-        word = values.texts[words].iloc[0]
+        word = values.chosen(words)[0]
         raise InputError(
             f"{word!r} in the target {name!r} could be a class or a missing label: "
             f"set `missing` to [] for a class, or to [{word!r}]."

@@ -1,33 +1,33 @@
 """Which texts stand for a missing cell."""
 
+import re
+
 import numpy as np
 
 from adanb.data.cells import Values
 
 BOOLEANS = {"true", "false", "yes", "no"}
+MISSING_WORDS = {"na", "n/a", "null"}
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-_ALWAYS = {"", "?", "nan", "<na>", "\\n", *_SPREADSHEET_ERRORS}
-_USUALLY = {"na", "n/a", "null"}
+_MISSING = {"", "?", "nan", "<na>", "\\n", *MISSING_WORDS, *_SPREADSHEET_ERRORS}
 # Among texts, `none`, `unknown` and `-` are categories like any other.
-NOT_A_NUMBER = {*_ALWAYS, *_USUALLY, "none", "unknown", "missing", "n.a.", "nat", "-", "--", "."}
+NOT_A_NUMBER = {*_MISSING, "none", "unknown", "missing", "n.a.", "nat", "-", "--", "."}
+_CODE = re.compile("[A-Z]{2,5}")
 
 
 def missing_numbers(values: Values, markers: list[str] | None) -> np.ndarray:
     """Return which of a numeric or date column's texts are missing cells."""
-    return values.where(
-        lambda texts: texts.str.lower().isin(NOT_A_NUMBER) | texts.isin(markers or [])
-    )
+    return values.among(NOT_A_NUMBER, any_case=True) | values.among(markers or ())
 
 
 def missing_texts(values: Values, markers: list[str] | None) -> np.ndarray:
     """Return which of a text column's texts are missing cells."""
     if markers is not None:
-        return values.where(lambda texts: texts.isin(["", *markers]))
-    missing = values.where(lambda texts: texts.str.lower().isin(_ALWAYS | _USUALLY))
-    others = values.texts[~missing]
-    # Beside `EU` and `APAC`, `NA` is North America; beside `Cl` and `K`, `Na` is sodium.
-    missing &= values.where(lambda texts: texts != "Na")
-    codes = others.str.fullmatch("[A-Z]{2,5}") & ~others.str.lower().isin(BOOLEANS)
-    if codes.all() and (others.str.len() == 2).any():
-        missing &= values.where(lambda texts: texts != "NA")
+        return values.among(["", *markers])
+    missing = values.among(_MISSING, any_case=True)
+    if missing.any():
+        # Beside `EU` and `APAC`, `NA` is North America; and `Na` is sodium.
+        others = values.chosen(~missing)
+        codes = all(_CODE.fullmatch(text) and text.lower() not in BOOLEANS for text in others)
+        missing &= ~values.among(["Na", "NA"] if codes and 2 in map(len, others) else ["Na"])
     return missing

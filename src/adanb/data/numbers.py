@@ -1,5 +1,6 @@
 """Numbers as people write them: `1,234.5`, `1 234,5`, `$12`, `(3.5)`, `15%`."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,8 +22,15 @@ _PARTS = (
     rf"(?P<digits>[.,]?\d(?:[\d., ']*[\d.])?{_EXPONENT})(?P<after>[-)]?)"
     r" ?(?P<unit>(?:[\p{L}\p{Sc}%°][\p{L}/.]{0,9}[23]?)?)\)?$"
 )
+_START = re.compile(r"\W*(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF)?\W*\d")
 _MARKERS = pa.array([case(text) for text in NOT_A_NUMBER for case in (str, str.upper, str.title)])
 _SAMPLE_CELLS = 100_000
+_FIRST_CELLS = 50
+
+
+def may_be_numbers(values: Values) -> bool:
+    """A quick test that spares most text columns the full one."""
+    return any(map(_START.match, values.sample))
 
 
 def is_currency(unit: str) -> bool:
@@ -53,12 +61,21 @@ def plain_numbers(column: pa.ChunkedArray, mark: str | None) -> np.ndarray | Non
     if mark == ",":
         column = pc.replace_substring(column, ",", ".")
     for prepare in (lambda texts: texts, _without_markers):
-        try:
-            prepare(column[:200]).cast(pa.float64())  # a failing cast is slow, so try a few first
-            return prepare(column).cast(pa.float64()).to_numpy()
-        except pa.ArrowInvalid:
-            continue
+        # A failing cast is slow, so a few cells go first. As floats, since `0x1F` is an integer.
+        first = prepare(column[:_FIRST_CELLS])
+        if _cast(first, pa.float64()) is not None:
+            texts = prepare(column)
+            numbers = None if _cast(first, pa.int64()) is None else _cast(texts, pa.int64())
+            if (numbers := numbers or _cast(texts, pa.float64())) is not None:
+                return numbers.to_numpy()
     return None
+
+
+def _cast(texts: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
+    try:
+        return texts.cast(kind)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _without_markers(texts: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -75,7 +92,7 @@ class WrittenNumbers:
 
     @classmethod
     def of(cls, values: Values) -> "WrittenNumbers":
-        texts = pc.utf8_normalize(pa.array(values.texts), "NFKC")
+        texts = pc.utf8_normalize(values.array, "NFKC")
         for typographic, plain in ("\u2212-", "\u2013-", "\u2019'"):
             texts = pc.replace_substring(texts, typographic, plain)
         parts = pc.extract_regex(texts, _PARTS).flatten()

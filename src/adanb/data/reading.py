@@ -10,18 +10,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from adanb.data.categories import to_categories, to_known_categories
 from adanb.data.cells import Cells, Values, counted, is_position, quoted
-from adanb.data.columns import ColumnReader, Converted
+from adanb.data.columns import ColumnReader, NotAFeature
 from adanb.data.dataset import Dataset
 from adanb.data.formats import read_cells
-from adanb.data.identifiers import numbers_identify, why_not_categories
 from adanb.data.labels import lookalike_classes, read_labels
 from adanb.data.missing import missing_texts
 from adanb.data.numbers import find_decimal_mark
-from adanb.data.schema import Column, Schema
+from adanb.data.schema import Schema
 from adanb.data.settings import ReadSettings
 from adanb.errors import InputError
 from adanb.progress import progress
@@ -83,21 +81,17 @@ def read_dataset(
         labels = read_labels(Values.of(cells.columns[at]), name, settings.missing, at in kinds)
         cells = cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
         reader = _column_reader(cells, settings)
-        columns, features, unused = [], {}, {}
+        columns, features, notes = [], {}, []
         for position in progress(range(len(cells.names)), "Reading columns"):
-            reason = roles.get(position)
-            if pa.types.is_nested(cells.columns[position].type):
-                reason = reason or "lists or records"
-            if position != at and not reason:
-                kind = kinds.get(position)
-                column, values = reader.learn(cells.names[position], cells.columns[position], kind)
-                reason = None if kind else _why_useless(column, values, position, cells)
-                if not reason:
+            if position != at and position not in roles:
+                try:
+                    column, values = reader.learn(position, kinds.get(position))
                     columns.append(column)
                     features[column.name] = values
-            if reason:
-                unused[cells.names[position]] = reason
-        notes = [f"Left out the column {name!r}: {reason}." for name, reason in unused.items()]
+                except NotAFeature as reason:
+                    roles[position] = str(reason)
+            if position in roles:
+                notes.append(f"Left out the column {cells.names[position]!r}: {roles[position]}.")
         if not columns:
             raise InputError(f"no column is left to learn from; `types` keeps one. {notes[0]}")
 
@@ -109,6 +103,7 @@ def read_dataset(
         has_header=cells.header is not None,
         group=None if group is None else cells.names[group],
         separator=cells.separator,
+        code_page=cells.code_page,
         decimal=reader.decimal,
         missing=settings.missing,
     )
@@ -137,7 +132,12 @@ def read_like(
         settings = settings.model_copy(update={"header": False})
     names = [column.name for column in schema.columns]
     with _naming(path):
-        typed = read_cells(Path(path), settings, names)
+        typed = read_cells(Path(path), settings, names, schema)
+        if typed.header is None and settings.header is not False:
+            raise InputError(
+                f"no header names {quoted(names)}. If its columns are in the training file's "
+                "order, set `header` to false."
+            )
         typed = typed.without_spare_columns(keep=1 if typed.header else len(schema.names))
         cells = _with_training_names(typed, schema)
         at = _find_features(cells, [*names, schema.target] if labelled else names)
@@ -152,7 +152,7 @@ def read_like(
             labels = labels.dropna()
         reader = _column_reader(cells, settings, schema)
         features = {
-            column.name: reader.convert(column, cells.columns[at[column.name]])
+            column.name: reader.convert(at[column.name], column)
             for column in progress(schema.columns, "Reading columns")
         }
     group = None if schema.group is None else cells.named(schema.group)
@@ -189,16 +189,7 @@ def _column_reader(
     if like is not None:
         decimal = decimal or (like.decimal if like.separator == cells.separator else None)
         markers = like.missing if markers is None else markers
-    return ColumnReader(cells.row_numbers, cells.separator, decimal, settings.date_order, markers)
-
-
-def _why_useless(column: Column, values: Converted, position: int, cells: Cells) -> str | None:
-    n_cells, headed = len(values) - int(pd.isna(values).sum()), cells.header is not None
-    if not n_cells:
-        return "empty"
-    if isinstance(values, pd.Categorical):
-        return why_not_categories(column.name, values.categories.to_series(), n_cells, headed)
-    return "an identifier" if numbers_identify(column.name, values, position == 0, headed) else None
+    return ColumnReader(cells, decimal, settings.date_order, markers)
 
 
 def _read_groups(cells: Cells, position: int) -> np.ndarray:
@@ -213,8 +204,6 @@ def _with_training_names(cells: Cells, schema: Schema) -> Cells:
     if cells.header is not None:
         return cells
     without_target = [name for name in schema.names if name != schema.target]
-    if schema.has_header and cells.separator and len(cells.columns) < len(without_target):
-        raise InputError(f"it has no header, and too few columns for {quoted(without_target)}.")
     for names in (schema.names, without_target):
         if len(names) == len(cells.columns):
             return replace(cells, header=names)

@@ -31,6 +31,7 @@ class Schema:
     has_header: bool = True
     group: str | None = None
     separator: str | None = None
+    code_page: str | None = None
     decimal: str | None = None
     missing: list[str] | None = None
 

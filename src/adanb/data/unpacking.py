@@ -24,9 +24,9 @@ _OPENERS: dict[str, Any] = {
     ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.error)
-# Unicode and the common Windows code pages. With more candidates, a few accents mislead chardet.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# One for each script: given two Latin code pages, chardet takes `£` for `Ł`.
+_CODE_PAGES = ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
 
 
 class _LimitedBuffer(io.BytesIO):
@@ -74,14 +74,23 @@ def _only_member(archive: zipfile.ZipFile) -> str:
     return names[0]
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """Return the text and the name of its encoding."""
+def to_utf8(content: bytes, encoding: str | None, code_page: str | None) -> tuple[bytes, str]:
+    """Return the text in UTF-8, and the name of the encoding that it had.
+
+    With no `encoding`, it is taken to be Unicode or `code_page`.
+    """
+    pages = [code_page] if code_page else _CODE_PAGES
     encoding = encoding or chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS
+        content,
+        max_bytes=len(content) + 1,
+        include_encodings=_UNICODE + pages,
+        no_match_encoding=pages[0],
     ).get("encoding")
     if encoding is None:
         raise InputError("it is not text. Workbooks end in .xlsx, and Parquet files in .parquet.")
+    if encoding == "ascii" and content.isascii():
+        return content, encoding
     try:
-        return content.decode(encoding).removeprefix("\ufeff"), encoding
+        return content.decode(encoding).removeprefix("\ufeff").encode(), encoding
     except (UnicodeError, LookupError):
         raise InputError(f"it is not {encoding} text: set `encoding`.") from None
