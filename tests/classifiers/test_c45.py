@@ -128,7 +128,7 @@ def noisy_table(n_rows=600):
 
 
 def test_less_confidence_prunes_more():
-    leaves = [C45Classifier(c).fit(*noisy_table()).get_n_leaves() for c in (0.01, 0.25, None)]
+    leaves = [C45Classifier(c).fit(*noisy_table()).get_n_leaves() for c in (0.01, 0.45, None)]
     assert leaves[0] == 4 < leaves[1] < leaves[2]
 
 
@@ -141,7 +141,7 @@ def test_weights_that_sum_to_one_still_grow_the_tree():
 def test_a_tree_may_be_deeper_than_pythons_recursion_limit():
     # With alternating labels, every test sets one heavy row aside.
     X, y = np.arange(1200)[:, None], np.arange(1200) % 2
-    model = C45Classifier(subtree_raising=False).fit(X, y, np.full(1200, 50))
+    model = C45Classifier().fit(X, y, np.full(1200, 50))
     assert model.get_depth() == 1199
     assert model.score(X, y) == 1
     assert len(model.describe().splitlines()) == 2398

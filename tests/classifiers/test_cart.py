@@ -68,9 +68,16 @@ def test_rules_name_the_categories_that_reach_a_test():
     y = [0] * 9 + [1] * 4 + [0] * 9 + [0, 1, 1] + [1] * 3
     model = CARTClassifier(pruning=None).fit(X, y)
     assert model.describe().splitlines() == [
-        "c in {a, c} or missing: 0 (18)",
+        "c in {a, c}: 0 (18)",
         "c in {b, d, e}",
         "|   c = d: 1 (3/1)",
-        "|   c in {b, e} or missing: 1 (7)",
+        "|   c in {b, e}: 1 (7)",
     ]
     assert model.score(X, y) == 27 / 28
+
+
+def test_rules_say_where_missing_cells_go():
+    model = CARTClassifier(pruning=None).fit([[1], [2], [3], [np.nan]], list("abbb"))
+    assert model.describe() == "x0 <= 1.5: a (1)\nx0 > 1.5 or missing: b (3)"
+    model.fit([[1], [2], [np.nan]], list("aab"))
+    assert model.describe() == "x0 is not missing: a (2)\nx0 is missing: b (1)"

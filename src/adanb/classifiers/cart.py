@@ -43,7 +43,7 @@ class CARTClassifier(TreeClassifier):
     --------
     >>> X = pd.DataFrame({"sky": ["cloud", "rain", "sun"] * 10})
     >>> print(CARTClassifier().fit(X, ["go", "stay", "go"] * 10).describe())
-    sky in {cloud, sun} or missing: go (20)
+    sky in {cloud, sun}: go (20)
     sky = rain: stay (10)
     """
 

@@ -13,7 +13,7 @@ from adanb.classifiers.tree.rules import Rule, list_rules
 from adanb.classifiers.tree.structure import DecisionTree
 from adanb.reporting.style import PALETTE, drawing, label
 
-_LEVEL_INCHES, _ROW_INCHES = 1.75, 0.56
+_LEVEL_INCHES, _ROW_INCHES = 1.75, 0.6
 _MOST_BRANCHES = 10
 
 

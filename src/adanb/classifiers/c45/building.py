@@ -11,9 +11,9 @@ from adanb.classifiers.base import Rows
 from adanb.classifiers.c45.pieces import BY_CATEGORY, MISSING, class_weights, divide
 from adanb.classifiers.c45.pruning import (
     BRANCH,
-    COLUMN,
     CUT,
     FIRST_CHILD,
+    HEIGHT,
     NEXT_SIBLING,
     NONE,
     as_leaf,
@@ -27,6 +27,7 @@ from adanb.progress import progress
 _PRUNING_SLACK = 0.1  # the estimated errors that a simpler tree may add
 _MANY_VALUES = 0.3  # of the rows; the gain of such a column is too inflated to set the average
 _PARTS_PER_LEVEL = 1 << 21  # of rows with missing cells, or two for each row if that is more
+_TALLEST_RAISED = 64  # trying every branch would take time cubic in the tree's depth
 _RESOLUTION = 1e-5  # J48 does not cut between values as close as this
 
 Piece = tuple[np.ndarray, np.ndarray]  # rows and their weights
@@ -67,7 +68,7 @@ class Builder:
         self.min_weight, self.is_pruned, self.raising = float(min_weight), bool(confidence), raising
         confidence = float(confidence or 0.5)
         self.confidence = confidence, -NormalDist().inv_cdf(confidence)
-        self.tests, self.n_tests = np.empty((64, 5), np.int64), 0
+        self.tests, self.n_tests = np.empty((64, 6), np.int64), 0
 
     def build(self) -> DecisionTree:
         steps = [self._grow(self._all_rows())]
@@ -97,7 +98,7 @@ class Builder:
 
         test = self._add_test(column, below, above)
         link, grown_errors, grown_estimate = (test, FIRST_CHILD), 0.0, 0.0
-        largest, largest_weight = NONE, 0.0
+        children = []
         for branch in self._branches(test, piece):
             child, child_errors, child_estimate = yield self._grow(branch.piece)
             grown_errors += child_errors
@@ -105,13 +106,12 @@ class Builder:
             if child != NONE:
                 self.tests[link], self.tests[child, BRANCH] = child, branch.code
                 link = child, NEXT_SIBLING
-            if branch.known_weight >= largest_weight - TOLERANCE:
-                largest, largest_weight = child, branch.known_weight
+            children.append((child, branch.known_weight))
         if grown_errors >= errors - 1e-3:
             return NONE, grown_errors, estimate
         if self.is_pruned:
-            estimate = yield self._simplify(test, piece, largest, estimate, grown_estimate)
-        return (NONE if self.tests[test, COLUMN] == NONE else test), grown_errors, estimate
+            estimate = yield self._simplify(test, piece, children, estimate, grown_estimate)
+        return (test if self._height(test) else NONE), grown_errors, estimate
 
     def _add_test(self, column: int, below: int, above: int) -> int:
         cut = below
@@ -122,7 +122,7 @@ class Builder:
             cut += distinct[below + 1 : above].searchsorted(middle, "right")
         if self.n_tests == len(self.tests):
             self.tests = np.concatenate([self.tests, self.tests])
-        self.tests[self.n_tests] = column, cut, NONE, NONE, NONE
+        self.tests[self.n_tests] = column, cut, NONE, 1, NONE, NONE
         self.n_tests += 1
         return self.n_tests - 1
 
@@ -138,31 +138,39 @@ class Builder:
             own = slice(ends[i], ends[i + 1])
             yield Branch(code, weight, below[i], (rows[own], weights[own]))
 
-    def _simplify(self, test: int, piece: Piece, largest: int, leaf: float, kept: float) -> Step:
+    def _simplify(
+        self, test: int, piece: Piece, children: list[tuple[int, float]], leaf: float, kept: float
+    ) -> Step:
         """Keep a test, drop it, or raise its largest branch to its place; return the estimate."""
-        raised = np.inf
-        if self.raising and largest != NONE and self.tests[largest, COLUMN] != NONE:
+        largest, largest_weight, raised = NONE, 0.0, np.inf
+        for child, weight in children:
+            if weight >= largest_weight - TOLERANCE:
+                largest, largest_weight = child, weight
+        self.tests[test, HEIGHT] = 1 + max(self._height(child) for child, _ in children)
+        if self.raising and 0 < self._height(largest) <= _TALLEST_RAISED:
             table = self.cells, self.parts_per_weight, *self.labels
             raised = estimate_subtree(self.tests, largest, *table, self.confidence, *piece)
         if leaf <= min(kept, raised) + _PRUNING_SLACK + TOLERANCE:
-            self.tests[test, COLUMN] = NONE
+            self.tests[test, HEIGHT] = 0
             return leaf
         if raised <= kept + _PRUNING_SLACK + TOLERANCE:
             self.tests[test, :BRANCH] = self.tests[largest, :BRANCH]
             return (yield self._prune_again(test, piece))
         return kept
 
+    def _height(self, test: int) -> int:
+        return 0 if test == NONE else self.tests[test, HEIGHT]
+
     def _prune_again(self, test: int, piece: Piece) -> Step:
         """Prune a raised subtree, which now has more rows; return its estimate."""
         leaf = as_leaf(*self.labels, self.confidence, *piece)[2]
-        kept, largest, largest_weight = 0.0, NONE, 0.0
+        kept, children = 0.0, []
         for branch in self._branches(test, piece):
             kept += yield self._prune_again(branch.test, branch.piece)
-            if branch.known_weight >= largest_weight - TOLERANCE:
-                largest, largest_weight = branch.test, branch.known_weight
-        if not largest_weight:
+            children.append((branch.test, branch.known_weight))
+        if not children:
             return leaf
-        return (yield self._simplify(test, piece, largest, leaf, kept))
+        return (yield self._simplify(test, piece, children, leaf, kept))
 
     def _finish(self, root: int) -> DecisionTree:
         """Send the rows down the final tests, to count the classes at every node."""

@@ -69,7 +69,7 @@ class C45Classifier(TreeClassifier):
         return self
 
     def get_n_nodes(self) -> int:
-        """Count as J48 does: a category test has a branch even for a declared value with no rows."""
+        """Count as J48 does: a category test has a branch for each declared value."""
         stored = super().get_n_nodes()
         by_category = (self.tree_.columns != LEAF) & np.isnan(self.tree_.thresholds)
         declared = self.n_branches_[self.tree_.columns[by_category]]

@@ -22,7 +22,7 @@ def sorting_space(n_rows: int) -> np.ndarray:
 
 @lean_kernel
 def sort_order(keys: np.ndarray, low: int, high: int, space: np.ndarray) -> int:
-    """Write the stable order of `keys`, all from `low` to `high`, to a row of `space`; return which.
+    """Put the stable order of `keys`, from `low` to `high`, in a row of `space`; return which.
 
     A radix sort: most columns have few values, and take one pass.
     """

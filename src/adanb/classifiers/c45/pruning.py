@@ -2,6 +2,7 @@
 
 While a tree is built, only its tests are stored, as rows of `tests`; a branch with no test
 is a leaf. The tests below one are a list in branch order, linked from its FIRST_CHILD.
+HEIGHT counts the tests on the longest path down, and is 0 for a test that was pruned.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from adanb.classifiers.c45.pieces import class_weights, divide
 from adanb.classifiers.compiling import kernel, lean_kernel
 
-COLUMN, CUT, FIRST_CHILD, BRANCH, NEXT_SIBLING = range(5)
+COLUMN, CUT, FIRST_CHILD, HEIGHT, BRANCH, NEXT_SIBLING = range(6)
 NONE = -1
 
 
@@ -52,7 +53,7 @@ def tests_below(tests: np.ndarray, test: int, branches: np.ndarray) -> np.ndarra
     for i in range(len(branches)):
         while child != NONE and tests[child, BRANCH] < branches[i]:
             child = tests[child, NEXT_SIBLING]
-        if child != NONE and tests[child, BRANCH] == branches[i] and tests[child, COLUMN] != NONE:
+        if child != NONE and tests[child, BRANCH] == branches[i] and tests[child, HEIGHT]:
             found[i] = child
     return found
 

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from adanb.classifiers.base import Rows
 from adanb.classifiers.compiling import kernel
-from adanb.classifiers.tree.structure import LEAF, DecisionTree
+from adanb.classifiers.tree.structure import LEAF, SPREAD, DecisionTree
 
 _LARGEST_CELL = float(np.finfo(np.float32).max)
 # Uneven weights give every test a cp of its own; this spacing keeps the path short.
@@ -32,6 +32,7 @@ class FullTree:
     grower: DecisionTreeClassifier
     orders: dict[int, np.ndarray]  # each category column's codes, in the order that cuts follow
     errors: np.ndarray  # of each node, were it a leaf
+    has_gaps: np.ndarray  # whether each column had a missing cell to learn from
 
     @classmethod
     def grow(cls, grower: DecisionTreeClassifier, data: Rows) -> Self:
@@ -40,7 +41,7 @@ class FullTree:
         orders = {c: _category_order(data, c, size) for c, size in enumerate(sizes) if size}
         nodes = grower.fit(as_float32(data.values, orders), data.labels, data.weights).tree_
         errors = (1 - nodes.value[:, 0].max(axis=1)) * nodes.weighted_n_node_samples
-        return cls(grower, orders, errors)
+        return cls(grower, orders, errors, np.isnan(data.values).any(axis=0))
 
     def errors_on(self, data: Rows) -> np.ndarray:
         """Return the weight of these rows that each node would get wrong as a leaf."""
@@ -75,10 +76,12 @@ class FullTree:
         kept = np.concatenate(levels)
         weights = nodes.value[kept, 0] * nodes.weighted_n_node_samples[kept, np.newaxis]
         owners, classes = weights.nonzero()
+        columns = np.where(is_leaf, LEAF, nodes.feature)[kept]
+        sides = np.where(self.has_gaps[columns], nodes.missing_go_to_left[kept] == 0, SPREAD)
         return DecisionTree(
-            columns=np.where(is_leaf, LEAF, nodes.feature)[kept].astype(np.int32),
+            columns=columns.astype(np.int32),
             thresholds=nodes.threshold[kept],
-            missing_sides=(nodes.missing_go_to_left[kept] == 0).astype(np.int8),
+            missing_sides=sides.astype(np.int8),
             codes=np.zeros(len(kept), np.int32),
             child_starts=np.append(1, 2 * ~is_leaf[kept]).cumsum(),
             class_starts=owners.searchsorted(np.arange(len(kept) + 1)),

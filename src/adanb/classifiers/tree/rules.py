@@ -8,7 +8,7 @@ import numpy as np
 from adanb.classifiers.encoding import TableEncoder
 from adanb.classifiers.tree.structure import LEAF, DecisionTree
 
-_MOST_NAMES = 12
+_MOST_NAMES = 50
 
 # For a category column, the codes that the cuts above a node leave to it.
 _Ranges = dict[int, range]
