@@ -25,13 +25,16 @@ def kernel(function: F, **options: Any) -> F:
 
 
 def lean_kernel(function: F) -> F:
-    """A kernel that neither makes nor returns an array, so it can skip counting references."""
-    return kernel(function, _nrt=False)
+    """A kernel that neither makes nor returns an array, so it can skip counting references.
+
+    Other kernels inline it: a call would copy every field of every array in its arguments.
+    """
+    return kernel(function, _nrt=False, forceinline=True)
 
 
 def summing_kernel(function: F) -> F:
     """A `lean_kernel` whose sums may be reordered, which lets them use vector instructions."""
-    return kernel(function, _nrt=False, fastmath={"reassoc", "nsz"})
+    return kernel(function, _nrt=False, forceinline=True, fastmath={"reassoc", "nsz"})
 
 
 @cache

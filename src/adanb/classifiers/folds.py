@@ -1,5 +1,6 @@
 """Inner folds for estimators that judge or tune themselves on training rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,10 @@ def make_folds(
     present = np.flatnonzero(np.bincount(numbers))
     folds = [Fold(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in present]
     return folds if len(folds) > 1 else []
+
+
+def held_rows(folds: Sequence[Fold]) -> np.ndarray:
+    return np.concatenate([fold.held for fold in folds])
 
 
 def assign_folds(

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, get_tags
 from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
 from adanb.classifiers.base import Rows, TableClassifier
 from adanb.classifiers.calibration import Calibrator
-from adanb.classifiers.folds import make_folds
+from adanb.classifiers.folds import held_rows, make_folds
 from adanb.classifiers.members import draw_seed, fit_member, member_proba, seeded_clone
 from adanb.classifiers.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.classifiers.parameters import check_parameters
@@ -199,11 +199,11 @@ class NBAdaClassifier(NoiseFilteredClassifier):
         # Kept rows look cleaner than new rows will be, so the search and the calibration hold
         # out dropped rows too, and score all of them through the estimated flips.
         self.learner_ = seeded_clone(learner, seed)._adopt(data)
-        sized = self.learner_._fit_sized(data, folds, noise.trust, noise.flips)
+        sized = self.learner_._fit_sized(data, folds, noise.trust, noise.flips, noise.shortlist)
         trusted = replace(data, weights=noise.trust)
         with Threads(self.n_jobs) as threads:
             opinion, _ = held_out_scores(judge, trusted, sized.folds, seed, threads)
-        held = np.concatenate([fold.held for fold in sized.folds])
+        held = held_rows(sized.folds)
         calibrator = Calibrator([sized.held_scores, opinion], data.labels[held], data.weights[held])
         blend = calibrator.fit(noise.flips)
         if blend.shares[1] >= _LEAST_VOTE:

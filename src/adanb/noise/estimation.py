@@ -10,14 +10,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from adanb.classifiers.calibration import Blend, Calibrator
+from adanb.classifiers.probabilities import softmax
 
-# Log-likelihood that one more parameter must gain: a one-sided test at about 2.5%.
-_SIGNIFICANT = 1.9
+# Log-likelihood that one more parameter must gain: a one-sided test at about 4%.
+_SIGNIFICANT = 1.5
 # With many rows, a slightly wrong shape of the calibration curve is significant too, and flips
 # out of a hard class can mimic it. So pairs must also gain this much for each row.
 _GAIN_PER_ROW = 0.0005
-# Labels count as clean only if the rows also speak against this much noise.
-_RATE_TO_RULE_OUT = 0.15
+# Finding no flips means clean labels only if the models are really sure of some rows.
+_SUREST_SHARE = 0.1
+_MOST_ERROR_WHEN_SUREST = 0.1
 
 
 def estimate_noise(
@@ -33,7 +35,8 @@ def estimate_noise(
     every_pair = calibrator.fit(uniform=True, pairs=~np.eye(k, dtype=bool), start=uniform)
     price = _SIGNIFICANT + np.log(k * (k - 1))  # of picking one pair out of so many
     least_gain = _GAIN_PER_ROW * calibrator.n_rows
-    pairs = every_pair.evidence > price
+    # Once one pair stands out, others are likely too, and need less evidence.
+    pairs = every_pair.evidence > (min(price, 2 * _SIGNIFICANT) if every_pair.evidence.max() > price else np.inf)
     if k == 2:  # on top of a common rate, only the higher of the two rates is anything new
         pairs &= every_pair.flips > every_pair.flips.T
     if pairs.any() and best.loss - every_pair.loss > least_gain:
@@ -43,8 +46,11 @@ def estimate_noise(
 
     if best is not clean:
         return best, True
-    noisy = calibrator.fit(uniform_flips(k, _RATE_TO_RULE_OUT), start=clean)
-    return clean, noisy.loss - clean.loss > _SIGNIFICANT
+    proba = softmax(clean.scores(opinions))
+    confidence = proba.max(axis=1)
+    is_surest = confidence >= np.quantile(confidence, 1 - _SUREST_SHARE)
+    error = np.mean(proba[is_surest].argmax(axis=1) != labels[is_surest])
+    return clean, bool(error <= _MOST_ERROR_WHEN_SUREST)
 
 
 def uniform_flips(n_classes: int, rate: float) -> np.ndarray:

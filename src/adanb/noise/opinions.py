@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
+from adanb.classifiers.adaboost.sizing import Opinions
 from adanb.classifiers.base import Rows, ScoringClassifier
-from adanb.classifiers.folds import Fold
+from adanb.classifiers.folds import Fold, held_rows
 from adanb.classifiers.members import fit_member, member_proba, seeded_clone
 from adanb.classifiers.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.classifiers.probabilities import log_softmax
@@ -21,14 +22,14 @@ _MOST_NAIVE_BAYES_ROWS = 200_000
 
 def out_of_fold(
     estimator: Any, data: Rows, folds: list[Fold], seed: int, threads: Threads
-) -> tuple[list[np.ndarray], np.ndarray | None]:
-    """Return one or more opinions on every row and, from AdaBoost, the columns' importances."""
+) -> Opinions:
+    """Return the estimator's scores for every row; AdaBoost gives a set for each kind of tree."""
     if isinstance(estimator, AdaBoostClassifier) and estimator._searches(data):
         return seeded_clone(estimator, seed)._out_of_fold(data, folds)
     scores, importances = held_out_scores(estimator, data, folds, seed, threads)
     opinion = np.empty_like(scores)
-    opinion[np.concatenate([fold.held for fold in folds])] = scores
-    return [opinion], importances
+    opinion[held_rows(folds)] = scores
+    return Opinions([opinion], importances)
 
 
 def held_out_scores(

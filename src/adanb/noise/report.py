@@ -20,7 +20,8 @@ class NoiseReport:
     # The chance of each label (column) for a row of each true class. None for a rule that does
     # not estimate it, and where noise cannot be told from class overlap.
     flips: np.ndarray | None = None
-    importances: np.ndarray | None = None  # of each column to AdaBoost, if it gave an opinion
+    importances: np.ndarray | None = None  # of each column, if the judge is AdaBoost
+    shortlist: list[str] | None = None  # of kinds of tree, if the learner is AdaBoost
 
     @property
     def rate(self) -> float | None:

@@ -34,14 +34,14 @@ def apply_rule(
             data, np.eye(len(data.classes))[data.labels], np.zeros(len(data.labels), bool)
         )
     else:
-        first, importances = out_of_fold(judge, data, folds, seed, threads)
-        second, _ = out_of_fold(learner, data, folds, seed, threads)
+        first = out_of_fold(judge, data, folds, seed, threads)
+        second = out_of_fold(learner, data, folds, seed, threads)
         found = (
-            _posterior(first + second, data)
+            _posterior(first.scores + second.scores, data)
             if rule == "posterior"
-            else _consensus([first, second], data)
+            else _consensus([first.scores, second.scores], data)
         )
-        report = replace(found, importances=importances)
+        report = replace(found, importances=first.importances, shortlist=second.shortlist)
     return _spare_classes(report)
 
 

@@ -130,17 +130,17 @@ class AdaBoostClassifier(ScoringClassifier):
         return self
 
     def _fit_sized(
-        self, data: Rows, folds: list[Fold], trust: np.ndarray, flips: np.ndarray | None = None
+        self, data: Rows, folds: list[Fold], trust: np.ndarray, flips: np.ndarray | None = None, shortlist: list[str] | None = None
     ) -> sizing.Sized:
         """Search and fit; `trust` and `flips` are as in `Workshop`."""
         with Threads(self.n_jobs) as threads:
             shop = self._workshop(data, threads, draw_seed(self.random_state), trust, flips)
-            sized = sizing.size_and_grow(shop, self._given(), folds)
+            sized = sizing.size_and_grow(shop, self._given(), folds, shortlist)
         self.settings_, self.offsets_ = sized.settings, sized.offsets
         self._keep(sized.rounds, data, shop)
         return sized
 
-    def _out_of_fold(self, data: Rows, folds: list[Fold]) -> tuple[list[np.ndarray], np.ndarray]:
+    def _out_of_fold(self, data: Rows, folds: list[Fold]) -> sizing.Opinions:
         """Score each row by trees that never saw it; one binning and search serve all folds."""
         with Threads(self.n_jobs) as threads:
             seed, trust = draw_seed(self.random_state), np.ones(len(data.labels))

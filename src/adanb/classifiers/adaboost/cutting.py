@@ -73,25 +73,23 @@ def drop_empty_bins(histogram: np.ndarray, n_bins: int, node: Node, scratch: Cut
 
 @lean_kernel
 def cut_numbers(
-    histogram: np.ndarray, n_present: int, node: Node, scratch: CutScratch, chance: float
+    histogram: np.ndarray, n_present: int, node: Node, scratch: CutScratch
 ) -> tuple[float, int]:
-    """Return the best purity and its test. A `chance` in [0, 1) picks the one place to try."""
+    """Return the best purity and its test."""
     present = scratch.present
     has_missing = present[0] == MISSING
-    lowest, highest = np.int64(present[np.int64(has_missing)]), np.int64(present[n_present - 1])
-    forced = np.int64(lowest + chance * (highest - lowest)) if chance >= 0 else -1
     best_purity, best_test = NO_CUT, 0
     for low in range(1 + has_missing):
         # With missing cells, the second pass moves them from the left end to the right.
         present[n_present] = MISSING
         order = present[low : low + n_present]
-        purity, n_left, left_weight = _best_prefix(histogram, order, node, scratch, forced)
+        purity, n_left, left_weight = _best_prefix(histogram, order, node, scratch)
         if purity > best_purity:
             last, following = np.int64(order[n_left - 1]), np.int64(order[n_left])
             if following == MISSING:
                 last = 255
             elif last != MISSING:
-                last = forced if last <= forced < following else (last + following - 1) // 2
+                last = (last + following - 1) // 2
             # A node that saw no missing cell sends any to its heavier side.
             first = low if has_missing else np.int64(2 * left_weight <= node.weight)
             best_purity, best_test = purity, first << 8 | (last - first)
@@ -112,7 +110,7 @@ def cut_categories(histogram: np.ndarray, n_present: int, node: Node, scratch: C
                 keys[i], order[i] = keys[i - 1], order[i - 1]
                 i -= 1
             keys[i], order[i] = key, cell
-        purity, n_left, left_weight = _best_prefix(histogram, order, node, scratch, np.int64(-1))
+        purity, n_left, left_weight = _best_prefix(histogram, order, node, scratch)
         if purity > best_purity:
             best_purity = purity
             # Categories that the node did not see join its heavier side.
@@ -138,7 +136,7 @@ def _next_heaviest(totals: np.ndarray, previous: int) -> int:
 
 @summing_kernel
 def _best_prefix(
-    histogram: np.ndarray, order: np.ndarray, node: Node, scratch: CutScratch, forced: int
+    histogram: np.ndarray, order: np.ndarray, node: Node, scratch: CutScratch
 ) -> tuple[float, int, float]:
     """Try each start of `order` as the left side; return the best's purity, length and weight."""
     totals, left, n_classes = scratch.totals, scratch.left, node.n_classes
@@ -166,13 +164,9 @@ def _best_prefix(
             left_rows += classes[n_classes]
             if min(left_rows, totals[n_classes] - left_rows) < node.min_rows:
                 continue
-        if MISSING < order[i + 1] <= forced:
-            continue
         score = left_squares / left_weight + right_squares / (node.weight - left_weight)
         if score > best_score + margin:
             best_score, best_length, best_weight = score, i + 1, left_weight
-        if forced >= 0:
-            break
     return (
         (np.rint(best_score / margin) * _PURITY_STEP if best_length else NO_CUT),
         best_length,

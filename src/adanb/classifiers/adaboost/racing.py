@@ -14,7 +14,7 @@ from adanb.classifiers.adaboost.settings import Settings
 from adanb.classifiers.adaboost.trees import Trees
 from adanb.classifiers.base import Rows
 from adanb.classifiers.calibration import Blend, Calibrator
-from adanb.classifiers.folds import Fold
+from adanb.classifiers.folds import Fold, held_rows
 from adanb.classifiers.threads import Threads
 from adanb.progress import progress
 
@@ -23,7 +23,8 @@ _LAPS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1.0)
 _FEWEST_ROUNDS = 10
 # A recipe drops out when it trails the leader by more than this many of its last lap's gains.
 _LAPS_TO_CATCH_UP = 3
-_CELLS_PER_STEP = 3_000_000  # Ctrl-C and progress bars wait for no more than one step
+_CHANCE = 0.5  # a difference in log-likelihood that means nothing
+_ROWS_PER_STEP = 750_000  # times rounds; Ctrl-C and progress bars wait for no more than one step
 
 
 @dataclass
@@ -37,13 +38,13 @@ class Workshop:
     trust: np.ndarray  # (n_rows,) scales each row's weight in training, but not when held out
     flips: np.ndarray | None = None  # how held-out labels are known to be flipped
 
-    def boost(self, settings: Settings, rows: np.ndarray, salt: int = 0) -> Iterator[Round]:
+    def boost(self, settings: Settings, rows: np.ndarray) -> Iterator[Round]:
         rows = rows[self.trust[rows] > 0]
         if len(rows) == 0:
             return iter(())
         learner = TreeLearner(self.table, self.data, rows, settings, self.threads)
         weights = self.data.weights[rows] * self.trust[rows]
-        return boost(learner, weights, settings, self.seed + salt)
+        return boost(learner, weights, settings, self.seed)
 
     def join(self, rounds: Sequence[Round]) -> Trees:
         voters, weights = [r.model for r in rounds], [r.weight for r in rounds]
@@ -60,15 +61,16 @@ class Run:
     """One recipe boosting on one fold, with its running scores for the held-out rows."""
 
     def __init__(
-        self, shop: Workshop, settings: Settings, fold: Fold, salt: int, keep_rounds: bool = False
+        self, shop: Workshop, settings: Settings, fold: Fold, keep_rounds: bool = False
     ) -> None:
         self.shop, self.held, self.keep_rounds = shop, fold.held, keep_rounds
+        self.settings = settings
         self.scores = np.zeros((len(fold.held), len(shop.data.classes)))
         self.importances = np.zeros(len(shop.table.sizes))
         self.rounds: list[Round] = []
         self.n_rounds = 0
-        self.rounds_per_step = max(1, _CELLS_PER_STEP // (len(fold.train) + 1) // 4)
-        self._source = shop.boost(settings, fold.train, salt)
+        self.rounds_per_step = max(1, _ROWS_PER_STEP // (len(fold.train) + 1))
+        self._source = shop.boost(settings, fold.train)
 
     def step(self, goal: int) -> None:
         wanted = min(goal - self.n_rounds, self.rounds_per_step)
@@ -100,7 +102,6 @@ class Finisher(NamedTuple):
 
 @dataclass
 class _Entrant:
-    recipe: Settings
     runs: list[Run]
     laps: list[int]
     best: Finisher = field(init=False)
@@ -112,9 +113,8 @@ class _Entrant:
         scores = np.concatenate([run.scores for run in self.runs])
         self.blend = shop.calibrate([scores], rows, self.blend)
         self.gain = np.inf if is_first else self.best.loss - self.blend.loss
-        # A difference of under half a row's likelihood is chance, and more rounds are steadier.
-        if self.gain > -0.5:
-            settings = replace(self.recipe, n_estimators=n_rounds)
+        if self.gain > -_CHANCE:  # on a tie, more rounds are steadier
+            settings = replace(self.runs[0].settings, n_estimators=n_rounds)
             importances = np.sum([run.importances for run in self.runs], axis=0)
             rounds = self.runs[0].rounds.copy()
             self.best = Finisher(settings, self.blend.loss, scores, importances, rounds)
@@ -122,34 +122,33 @@ class _Entrant:
 
 def race(
     shop: Workshop,
-    recipes: Sequence[Settings],
+    recipes: dict[str, Settings],
     folds: Sequence[Fold],
     *,
     choose_rounds: bool,
     keep_rounds: bool = False,
-) -> list[Finisher]:
+) -> dict[str, Finisher]:
     """Boost each recipe while it improves and might still win. Return each at its best."""
-    rows = np.concatenate([fold.held for fold in folds])
-    entrants = [
-        _Entrant(
-            recipe,
-            [Run(shop, recipe, fold, salt, keep_rounds) for salt, fold in enumerate(folds)],
+    rows = held_rows(folds)
+    entrants = {
+        name: _Entrant(
+            [Run(shop, recipe, fold, keep_rounds) for fold in folds],
             _laps(recipe.n_estimators) if choose_rounds else [recipe.n_estimators],
         )
-        for recipe in recipes
-    ]
-    running = entrants
+        for name, recipe in recipes.items()
+    }
+    running = list(entrants.values())
     while running:
         goals = {run: entrant.laps[0] for entrant in running for run in entrant.runs}
         advance(goals, shop.threads, "Sizing AdaBoost")
         shop.threads.map(lambda entrant: entrant.score(shop, rows), running)
-        lead = min(entrant.best.loss for entrant in entrants)
+        lead = min(entrant.best.loss for entrant in entrants.values())
         running = [
             entrant
             for entrant in running
-            if entrant.laps and entrant.best.loss - lead < _LAPS_TO_CATCH_UP * (entrant.gain + 0.5)
+            if entrant.laps and entrant.best.loss - lead < _LAPS_TO_CATCH_UP * (entrant.gain + _CHANCE)
         ]
-    return [entrant.best for entrant in entrants]
+    return {name: entrant.best for name, entrant in entrants.items()}
 
 
 def _laps(most_rounds: int) -> list[int]:

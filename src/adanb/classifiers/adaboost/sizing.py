@@ -14,11 +14,12 @@ from adanb.classifiers.adaboost.boosting import Round
 from adanb.classifiers.adaboost.racing import Finisher, Run, Workshop, advance, race
 from adanb.classifiers.adaboost.settings import Settings
 from adanb.classifiers.calibration import Blend
-from adanb.classifiers.folds import Fold
+from adanb.classifiers.folds import Fold, held_rows
 
 FEWEST_ROWS = 40  # with fewer, held-out rows say nothing
-# The race stops adding folds at this many held-out rows, and samples the rows it trains on.
-_ENOUGH_HELD_ROWS = 6_000
+# The race stops adding folds at this many held-out rows. Labels of two classes say least.
+_ENOUGH_HELD_ROWS = 2_500
+_ENOUGH_HELD_ROWS_OF_TWO_CLASSES = 6_000
 _MOST_HELD_ROWS = 12_000
 _MOST_RACE_ROWS = 40_000
 # Above this, a model loses nothing by leaving the held-out rows out, so it is not grown twice.
@@ -35,121 +36,135 @@ class Sized(NamedTuple):
     held_scores: np.ndarray  # calibrated, one fold after another
 
 
-def recipes(shop: Workshop, given: dict[str, Any]) -> list[Settings]:
+class Opinions(NamedTuple):
+    """A classifier's scores for every row, from models that did not train on that row."""
+
+    scores: list[np.ndarray]
+    importances: np.ndarray | None = None
+    shortlist: list[str] | None = None  # the recipes worth growing once noise is filtered out
+
+
+def recipes(shop: Workshop, given: dict[str, Any]) -> dict[str, Settings]:
     """Return the candidates, slowest first, with the user's `given` settings in each."""
     root = max(1.0, shop.table.cells_per_row) ** 0.5
     few, more = min(1.0, 1.5 / root), min(0.5, 3 / root) if root > 2 else 1.0
-    ladder = [
+    ladder = {
         # Classes that are cleanly apart, along intricate borders.
-        Settings(100, 0.3, None, few, 2, "SAMME.R", random_cuts=True, row_share=0.9, smoothing=1),
+        "fine": Settings(100, 0.3, None, few, 2, random_cuts=True, row_share=0.9, smoothing=1),
         # The same with overlap or wrong labels, which larger leaves outvote.
-        Settings(100, 0.1, None, few, 5, "SAMME.R", random_cuts=True, row_share=0.5, smoothing=2),
+        "coarse": Settings(100, 0.1, None, few, 5, random_cuts=True, row_share=0.5, smoothing=2),
         # Overlapping classes, and columns that interact.
-        Settings(300, 0.1, 6, more, 10, "SAMME.R", row_share=0.5, smoothing=10),
+        "shallow": Settings(300, 0.1, 6, more, 10, row_share=0.5, smoothing=10),
         # Columns whose effects simply add up.
-        Settings(600, 0.3, 2, more, 10, "SAMME.R", row_share=0.5, smoothing=5),
-    ]
+        "additive": Settings(600, 0.3, 2, more, 10, row_share=0.5, smoothing=5),
+    }
+    given = {"algorithm": "SAMME.R", **given}
+    if given["algorithm"] != "SAMME.R":
+        given = {"learning_rate": 0.5, **given}
     if len(shop.trust) < 200:  # leaves must stay small enough to split so few rows
-        ladder = [replace(r, min_samples_leaf=1 + r.min_samples_leaf // 4) for r in ladder]
-    if given.get("algorithm", "SAMME.R") != "SAMME.R":
-        ladder = [replace(recipe, learning_rate=0.5) for recipe in ladder]
-    return list(dict.fromkeys(replace(recipe, **given) for recipe in ladder))
+        ladder = {
+            name: replace(recipe, min_samples_leaf=1 + recipe.min_samples_leaf // 4)
+            for name, recipe in ladder.items()
+        }
+    return {name: replace(recipe, **given) for name, recipe in ladder.items()}
 
 
-def size_and_grow(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Sized:
-    """Race the recipes, and grow the best on all rows: a blend of them, if nothing is given."""
-    choose_rounds = "n_estimators" not in given
-    heats = _heats(folds, shop.seed)
-    finishers = race(shop, recipes(shop, given), heats, choose_rounds=choose_rounds)
-    finishers, blend = _winners(shop, finishers, heats, most=1 if given else 2)
+def size_and_grow(
+    shop: Workshop, given: dict[str, Any], folds: list[Fold], shortlist: list[str] | None
+) -> Sized:
+    """Race the recipes, and grow the best on all rows: a blend of two, if nothing is given."""
+    entrants = recipes(shop, given)
+    choose_rounds, most = "n_estimators" not in given, 1 if given else 2
+    heats, every_row = _heats(shop, folds), np.arange(len(shop.trust))
+    is_large = len(every_row) > _LARGE
 
-    every_row = np.arange(len(shop.trust))
-    if len(every_row) > _LARGE:
-        # More rows support more rounds than the sample did, so these are chosen afresh.
-        is_unused = np.isin(every_row, folds[0].held) & (shop.data.groups is not None)
-        is_unused[heats[0].held] = True
-        heats = [Fold(every_row[~is_unused], heats[0].held)]
-        by_kind = {replace(recipe, n_estimators=0): recipe for recipe in recipes(shop, given)}
-        winners = [by_kind[replace(f.settings, n_estimators=0)] for f in finishers]
-        finishers = race(shop, winners, heats, choose_rounds=choose_rounds, keep_rounds=True)
-        finishers, blend = _winners(shop, finishers, heats, most=2)
-        grown = [finisher.rounds for finisher in finishers]
+    if shortlist is None or not is_large:
+        shortlisted = {name: entrants[name] for name in shortlist or entrants}
+        finishers = race(shop, shortlisted, heats, choose_rounds=choose_rounds)
+        winners, blend = _winners(shop, finishers, heats, most)
+        shortlist = list(winners)
+    if is_large:
+        # More rows support more rounds than a sample does, so these are chosen afresh.
+        heats = [_all_but(heats[0].held, shop.data.groups, len(every_row))]
+        shortlisted = {name: entrants[name] for name in shortlist}
+        finishers = race(shop, shortlisted, heats, choose_rounds=choose_rounds, keep_rounds=True)
+        winners, blend = _winners(shop, finishers, heats, most)
+        grown = [winner.rounds for winner in winners.values()]
     else:
         whole = Fold(every_row, every_row[:0])
-        goals = {Run(shop, f.settings, whole, 0, True): f.settings.n_estimators for f in finishers}
-        advance(goals, shop.threads, "Boosting")
-        grown = [run.rounds for run in goals]
+        runs = [Run(shop, winner.settings, whole, keep_rounds=True) for winner in winners.values()]
+        advance({run: run.settings.n_estimators for run in runs}, shop.threads, "Boosting")
+        grown = [run.rounds for run in runs]
 
     rounds = [
         one._replace(weight=one.weight * factor)
         for member, factor in zip(grown, blend.factors, strict=True)
         for one in member
     ]
-    held_scores = blend.scores([finisher.scores for finisher in finishers])
-    return Sized([f.settings for f in finishers], rounds, blend.offsets, heats, held_scores)
+    settings = [winner.settings for winner in winners.values()]
+    held_scores = blend.scores([winner.scores for winner in winners.values()])
+    return Sized(settings, rounds, blend.offsets, heats, held_scores)
 
 
-def out_of_fold(
-    shop: Workshop, given: dict[str, Any], folds: list[Fold]
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Return the better recipes' scores for every row, and the columns' importances."""
-    choose_rounds = "n_estimators" not in given
-    heats = _heats(folds, shop.seed)
-    # Judging needs a good ranking of rows, not the last tenth of a point.
-    entrants = [
-        replace(recipe, n_estimators=recipe.n_estimators * 6 // 10) if choose_rounds else recipe
-        for recipe in recipes(shop, given)
-    ]
+def out_of_fold(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Opinions:
+    """Race once, and then run the better recipes on every fold."""
+    entrants, choose_rounds = recipes(shop, given), "n_estimators" not in given
+    if choose_rounds:  # judging needs a good ranking of rows, not the last tenth of a point
+        entrants = {k: replace(r, n_estimators=r.n_estimators * 6 // 10) for k, r in entrants.items()}
+    heats = _heats(shop, folds)
     finishers = race(shop, entrants, heats, choose_rounds=choose_rounds)
-    finishers, blend = _winners(shop, finishers, heats, most=3, least_share=_LEAST_SHARE / 2)
+    winners, blend = _winners(shop, finishers, heats, most=3)
 
-    n_done = len(heats) if heats[0] is folds[0] else 0
+    opinions = []
     most_share = _MOST_JUDGE_TREE_ROWS / len(folds[0].train)
-    opinions, goals = [], {}
-    for finisher in finishers:
-        settings = replace(
-            finisher.settings, row_share=min(finisher.settings.row_share, most_share)
-        )
+    for winner in winners.values():
         opinion = np.empty((len(shop.trust), len(shop.data.classes)), dtype=np.float32)
-        opinion[np.concatenate([heat.held for heat in heats])] = finisher.scores
+        opinion[held_rows(heats)] = winner.scores
         opinions.append(opinion)
-        for salt, fold in list(enumerate(folds))[n_done:]:
-            goals[settings, salt] = opinion
-    # Runs take working memory in proportion to the table, so only a few exist at once.
-    waiting = list(goals)
-    for first in range(0, len(waiting), shop.threads.count):
-        batch = waiting[first : first + shop.threads.count]
-        runs = {Run(shop, key[0], folds[key[1]], key[1]): key for key in batch}
-        advance({run: key[0].n_estimators for run, key in runs.items()}, shop.threads, "Judging")
-        for run, key in runs.items():
-            goals[key][run.held] = run.scores
-    shares = [f.importances / max(f.importances.sum(), 1e-12) for f in finishers]
-    return opinions, blend.shares @ np.array(shares)
+        settings = replace(winner.settings, row_share=min(winner.settings.row_share, most_share))
+        remaining = folds[len(heats) :] if heats[0] is folds[0] else folds
+        # A run's working memory grows with the table, so a large one has few at a time.
+        n_at_once = shop.threads.count if len(opinion) > _LARGE else len(folds)
+        for first in range(0, len(remaining), n_at_once):
+            runs = [Run(shop, settings, fold) for fold in remaining[first : first + n_at_once]]
+            advance(dict.fromkeys(runs, settings.n_estimators), shop.threads, "Judging")
+            for run in runs:
+                opinion[run.held] = run.scores
+
+    shares = [w.importances / max(w.importances.sum(), 1e-12) for w in winners.values()]
+    # The race cannot be run afresh on the kept rows: which rows are kept depends on the held-out
+    # labels, and deep trees would win by reading those labels back.
+    best = min(winners, key=lambda name: winners[name].loss)
+    shortlist = [name for name in entrants if name in winners or (name, best) == ("fine", "coarse")]
+    return Opinions(opinions, blend.shares @ np.array(shares), shortlist)
 
 
-def _heats(folds: list[Fold], seed: int) -> list[Fold]:
+def _heats(shop: Workshop, folds: list[Fold]) -> list[Fold]:
     """Return the folds to race on: all of a small table's, or a sample of a large one's first."""
     train, held = folds[0]
     if len(train) <= _MOST_RACE_ROWS:
-        return folds[: -(-_ENOUGH_HELD_ROWS // len(held))]
-    rng = np.random.default_rng(seed)
+        is_binary = len(shop.data.classes) == 2
+        enough = _ENOUGH_HELD_ROWS_OF_TWO_CLASSES if is_binary else _ENOUGH_HELD_ROWS
+        return folds[: -(-enough // len(held))]
+    rng = np.random.default_rng(shop.seed)
     train, held = rng.permutation(train)[:_MOST_RACE_ROWS], rng.permutation(held)[:_MOST_HELD_ROWS]
     return [Fold(np.sort(train), np.sort(held))]
 
 
+def _all_but(held: np.ndarray, groups: np.ndarray | None, n_rows: int) -> Fold:
+    groups = np.arange(n_rows) if groups is None else groups
+    return Fold(np.flatnonzero(~np.isin(groups, groups[held])), held)
+
+
 def _winners(
-    shop: Workshop,
-    finishers: list[Finisher],
-    heats: Sequence[Fold],
-    most: int,
-    least_share: float = _LEAST_SHARE,
-) -> tuple[list[Finisher], Blend]:
+    shop: Workshop, finishers: dict[str, Finisher], heats: Sequence[Fold], most: int
+) -> tuple[dict[str, Finisher], Blend]:
     """Keep the best finisher, and those that add most to it. Return them with their blend."""
-    rows = np.concatenate([heat.held for heat in heats])
-    blend = shop.calibrate([finisher.scores for finisher in finishers], rows)
-    best = int(np.argmin([finisher.loss for finisher in finishers]))
-    others = [i for i in np.argsort(-blend.shares) if i != best and blend.shares[i] >= least_share]
-    kept = [finishers[i] for i in sorted([best, *others[: most - 1]])]
-    if len(kept) < len(finishers):
-        blend = shop.calibrate([finisher.scores for finisher in kept], rows)
-    return kept, blend
+    blend = shop.calibrate([finisher.scores for finisher in finishers.values()], held_rows(heats))
+    shares = dict(zip(finishers, blend.shares, strict=True))
+    shares[min(finishers, key=lambda name: finishers[name].loss)] = np.inf
+    leading = sorted(shares, key=lambda name: -shares[name])[:most]
+    winners = {k: f for k, f in finishers.items() if k in leading and shares[k] >= _LEAST_SHARE}
+    if len(winners) < len(finishers):
+        blend = shop.calibrate([winner.scores for winner in winners.values()], held_rows(heats))
+    return winners, blend

@@ -20,6 +20,7 @@ from adanb.classifiers.adaboost.cutting import (
 )
 from adanb.classifiers.adaboost.layout import DENSE, BinnedTable
 from adanb.classifiers.adaboost.trees import SUBSET_BYTES
+from adanb.classifiers.binning import MISSING
 from adanb.classifiers.compiling import lean_kernel
 
 SMALLEST_WEIGHT = 2.0**-52
@@ -169,7 +170,13 @@ def find_split(
             if n_parts > 1 and (spent - 1) * n_parts // total_cost != part:
                 continue
             histogram = scratch.dense
-            n_bins = _fill_dense(table, column, rows, labels, weights, node, scratch)
+            is_small = len(rows) < _ROWS_THAT_FIT_CACHE
+            cells = table.by_row[:, column] if is_small else table.by_column[column]
+            if limits.random_cuts and not table.is_category[column]:
+                luck = scramble(~seed, column)
+                n_bins = _fill_halves(cells, luck, rows, labels, weights, node, scratch)
+            else:
+                n_bins = _fill_dense(cells, size, rows, labels, weights, node, scratch)
         if n_bins == 0:
             continue
 
@@ -179,8 +186,7 @@ def find_split(
         elif table.is_category[column]:
             purity, test = cut_categories(histogram, n_present, node, scratch.cut), -1
         else:
-            chance = scramble(~seed, column) / 2.0**63 if limits.random_cuts else -1.0
-            purity, test = cut_numbers(histogram, n_present, node, scratch.cut, chance)
+            purity, test = cut_numbers(histogram, n_present, node, scratch.cut)
         if purity > best.purity:
             best = Split(purity, -draw, column, test)
             for byte in range(SUBSET_BYTES):
@@ -217,8 +223,8 @@ def _zero(items: np.ndarray) -> None:
 
 @lean_kernel
 def _fill_dense(
-    table: BinnedTable,
-    column: int,
+    cells: np.ndarray,
+    size: int,
     rows: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
@@ -228,8 +234,6 @@ def _fill_dense(
     """Fill a column's histogram, list the bins that may hold rows, and return their number."""
     histogram, touched, present = scratch.dense, scratch.touched, scratch.cut.present
     width, count_at = np.uint32(node.width), np.uint32(node.n_classes)
-    size = table.sizes[column]
-    cells = table.by_row[:, column] if len(rows) < _ROWS_THAT_FIT_CACHE else table.by_column[column]
     # A small node leaves most bins empty, so it notes the ones it touches.
     note_bins = len(rows) < size
     for i in range(len(rows)):
@@ -249,6 +253,37 @@ def _fill_dense(
             bits &= bits - np.uint64(1)
             n_bins += 1
     return n_bins
+
+
+@lean_kernel
+def _fill_halves(
+    cells: np.ndarray,
+    luck: int,
+    rows: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    node: Node,
+    scratch: Scratch,
+) -> int:
+    """As `_fill_dense`, with every value moved to one of the two bins beside a random cut."""
+    width, count_at = np.uint32(node.width), np.uint32(node.n_classes)
+    under_lowest, highest, lowest_of_all = 255, 0, 255
+    for row in rows:
+        cell = np.int64(cells[row])
+        under_lowest = min(under_lowest, (cell - 1) & 255)  # a missing cell wraps to the top
+        highest, lowest_of_all = max(highest, cell), min(lowest_of_all, cell)
+    if highest == lowest_of_all:
+        return 0
+    cut = under_lowest + 1 + ((luck >> 32) * (highest - under_lowest - 1) >> 31)
+    for i in range(len(rows)):
+        cell = np.int64(cells[rows[i]])
+        half = np.uint32((cut + (cell > cut)) * (cell != MISSING))
+        scratch.dense[half * width + labels[i]] += weights[i]
+        if width > count_at:
+            scratch.dense[half * width + count_at] += 1
+    present, first = scratch.cut.present, np.int64(lowest_of_all == MISSING)
+    present[0], present[first], present[first + 1] = MISSING, cut, min(cut + 1, 255)
+    return first + 1 + (highest > cut)
 
 
 @lean_kernel
