@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 from adanb.errors import InputError
 
 _SAMPLE_TEXTS = 200
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?")
 
 
 @dataclass
@@ -93,45 +92,6 @@ class Cells:
             row_numbers=self.row_numbers[kept],
             notes=[*self.notes, left_out(self.row_numbers[rows], what)] if what else self.notes,
         )
-
-    def without_spare_columns(self, keep: int = 1) -> Self:
-        """Leave out the empty, unnamed columns that separators at the ends of rows make."""
-        width = len(self.columns)
-        while width > keep and not (self.header and self.header[width - 1].strip()):
-            if not _equals(self.columns[width - 1], "").all():
-                break
-            width -= 1
-        header = self.header and self.header[:width]
-        return replace(self, header=header, columns=self.columns[:width])
-
-    def without_spare_rows(self) -> Self:
-        """Leave out empty rows, repeats of the header and a closing row of totals."""
-        cells = self.without_rows(self._rows_that_read([""] * len(self.columns)))
-        if self.header and len(self.header) > 1:
-            cells = cells.without_rows(cells._rows_that_read(self.header), "repeating the header")
-        if cells._ends_with_totals():
-            cells = cells.without_rows(np.array([-1]), "of totals")
-        return cells
-
-    def _rows_that_read(self, texts: list[str]) -> np.ndarray:
-        rows = np.arange(len(self.row_numbers))
-        for column, text in zip(self.columns, texts, strict=True):
-            rows = rows[_equals(column.take(rows) if len(rows) < len(column) else column, text)]
-            if not len(rows):
-                break
-        return rows
-
-    def _ends_with_totals(self) -> bool:
-        if len(self.row_numbers) < 3:
-            return False
-        for column in self.columns:
-            if last := str(column[-1].as_py() or "").strip():
-                return bool(_TOTAL.fullmatch(last.lower())) and _equals(column, last).sum() == 1
-        return False
-
-
-def _equals(column: pa.ChunkedArray, text: str) -> np.ndarray:
-    return pc.equal(pc.utf8_trim_whitespace(as_text(column)), text.strip()).to_numpy()
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -48,13 +48,13 @@ class ColumnReader:
         if kind is None and pa.types.is_dictionary(cells.type):
             column.kind = "category"
         numbers = self._plain(cells) if column.kind == "number" else None
-        if numbers is None:
+        if numbers is None or np.isnan(numbers).all():  # `none` and `unknown` alone are categories
             values = Values.of(cells)
             numbers = None if column.kind == "category" else self._learn_written(column, values)
             if numbers is None:
                 return self._learn_categories(name, values, column.lenient)
-        if kind is None and np.isnan(numbers).all():
-            raise NotAFeature("empty")
+        if np.isnan(numbers).all():
+            raise InputError(f"`types` makes {name!r} a {kind}, but none of its cells is one.")
         if kind is None and numbers_identify(name, numbers, position == 0, self._headed):
             raise NotAFeature("an identifier")
         return column, numbers
@@ -123,7 +123,7 @@ class ColumnReader:
         return values.first(chosen, self.cells.row_numbers)
 
     def _plain(self, cells: pa.ChunkedArray) -> np.ndarray | None:
-        mark = self.decimal or (None if self.cells.separator == ";" else ".")
+        mark = self.decimal or ("." if self.cells.separator in (",", None) else None)
         numbers = plain_numbers(cells, mark)
         if numbers is None:
             return None
@@ -146,7 +146,8 @@ class ColumnReader:
         if mark is None:
             point, comma = written.by_mark.values()
             unclear = fits & (point != comma) & ~np.isnan(point + comma)
-            if self.cells.separator not in (",", ";"):
+            # Outside semicolon files, a point on every number is a decimal point.
+            if self.cells.separator != ";" and (unclear == fits).all():
                 unclear &= values.matching(",")
             if self.cells.separator != "," and unclear.any():
                 raise InputError(
@@ -172,8 +173,7 @@ class ColumnReader:
             column.date_order = order
         days = dates.to_days(texts, order)
         if (unread := filled & np.isnan(days)).any() and (column.lenient or not learning):
-            serials = pd.to_numeric(texts[unread], errors="coerce")
-            days[unread] = dates.from_serials(serials.to_numpy(dtype=float))
+            days[unread] = dates.to_days_loosely(texts[unread])
         days[~filled] = np.nan
         self._check_strays(column, values, filled & np.isnan(days), learning)
         return days[values.codes]
@@ -187,7 +187,10 @@ class ColumnReader:
         if learning:
             refused = strays & values.matching(_DIGIT)
             column.strays = [] if column.lenient else values.chosen(strays)
-            advice = f"correct it, or set `types` to {{{column.name!r}: {column.kind}}} to skip it"
+            advice = (
+                f"correct it, or set `types` to {{{column.name!r}: {column.kind}}} to read such "
+                "cells as missing, or to category"
+            )
         else:
             refused = strays & ~values.among(column.strays)
             advice = "correct it, or leave the cell empty"

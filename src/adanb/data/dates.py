@@ -7,7 +7,7 @@ import pandas as pd
 
 from adanb.data.cells import Values
 
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_CLOCK = r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _TIME = rf"(?:T|,? ){_CLOCK} ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 _YEAR = r"(?:\d{4}|\d\d)"
@@ -57,18 +57,25 @@ def to_days(texts: pd.Series, order: str | None) -> np.ndarray:
     return days
 
 
-def from_serials(numbers: np.ndarray) -> np.ndarray:
-    """Read the numbers that a spreadsheet shows for dates from 1927 to 2173; others are NaN."""
-    return np.where((numbers >= 10_000) & (numbers < 100_000), numbers - _SPREADSHEET_EPOCH, np.nan)
+def to_days_loosely(texts: pd.Series) -> np.ndarray:
+    """Read forms that are dates only in a column known to hold them, such as 20240131.
+
+    Five digits are what a spreadsheet shows for a date that has lost its format.
+    """
+    serials = texts.where(texts.str.fullmatch(r"[0-9]{5}(?:\.[0-9]+)?")).astype(float)
+    spelled_out = texts.where(texts.str.contains(r"^\d{8}$|[A-Za-z]{3}.*\d{4}"))
+    return np.fmax(serials.to_numpy() - _SPREADSHEET_EPOCH, _days(spelled_out, "mixed"))
 
 
 def _dates(dates: pd.Series, order: str | None) -> np.ndarray:
+    in_full = dates.str.replace(r"(\D)([0-3]\d)$", r"\1 20\2", regex=True)
+    in_full = in_full.str.replace(r"(\D)([4-9]\d)$", r"\1 19\2", regex=True)
     # An explicit format, since the flexible parser swaps day and month when it must.
     year_last = dates.str.fullmatch(rf"(?:{_YEAR_LAST})")
-    slashed = dates.where(year_last).str.replace(r"\D", "/", regex=True)
-    start = "%d/%m" if order == "day-first" else "%m/%d"
-    readings = [_days(slashed, f"{start}/%y"), _days(slashed, f"{start}/%Y")]
-    return np.fmax.reduce([*readings, _days(dates.mask(year_last), "mixed")])
+    slashed = in_full.where(year_last).str.replace(r"\D+", "/", regex=True)
+    others = dates.where(dates.str.match(r"\d{4}"), in_full.str.replace("[-/]", " ", regex=True))
+    date_format = "%d/%m/%Y" if order == "day-first" else "%m/%d/%Y"
+    return np.fmax(_days(slashed, date_format), _days(others.mask(year_last), "mixed"))
 
 
 def _days(texts: pd.Series, date_format: str) -> np.ndarray:

@@ -12,6 +12,7 @@ from adanb.data.delimited import read_delimited
 from adanb.data.limits import check_limit, check_shape
 from adanb.data.schema import Schema
 from adanb.data.settings import ReadSettings
+from adanb.data.trimming import without_spare_rows
 from adanb.data.unpacking import to_utf8, unpack
 from adanb.errors import InputError
 
@@ -46,8 +47,7 @@ def read_cells(
         if not encoding.lower().startswith(("ascii", "utf")):
             cells.code_page = encoding
             cells.notes.append(f"Read as {encoding} text; if letters look wrong, set `encoding`.")
-    if len(cells.row_numbers):
-        cells = cells.without_spare_rows()
+    cells = without_spare_rows(cells)
     if not len(cells.row_numbers):
         raise InputError("it has no rows of data.")
     return cells

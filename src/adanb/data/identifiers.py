@@ -18,12 +18,13 @@ _NEARLY_ALL = 0.9
 
 def numbers_identify(name: str, numbers: np.ndarray, first_column: bool, headed: bool) -> bool:
     """Distinct whole numbers may be measurements, so it takes a name or a plain row count."""
-    if numbers.dtype.kind != "i":
-        return False
     counts_up = first_column and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
     if counts_up and len(numbers) >= 2 * _FEWEST_ROWS:
         return True
-    return headed and _is_identifier_name(name) and _distinct(len(pd.unique(numbers)), len(numbers))
+    if not (headed and _is_identifier_name(name)):
+        return False
+    numbers = numbers[~np.isnan(numbers)]
+    return not (numbers % 1).any() and _distinct(len(pd.unique(numbers)), len(numbers))
 
 
 def why_not_categories(name: str, values: Values, missing: np.ndarray, headed: bool) -> str | None:

@@ -84,7 +84,8 @@ def _first_table_row(rows: dict[int, Row], width: int, headed: bool) -> int:
     fullest = max(map(_filled, rows.values()))
     for number, row in rows.items():
         has_numbers = any(_NUMERIC.fullmatch(cell.strip()) for cell in row)
-        too_short = len(row) < width - 1 or len(row) == 1 < width
+        comment = row[0].startswith("#") and len(row) != width
+        too_short = comment or len(row) < width - 1 or len(row) == 1 < width
         too_empty = 2 * _filled(row) <= fullest if headed else _filled(row) == 1 < fullest - 1
         if not too_short and (has_numbers or not too_empty or _recurs(row, rows)):
             return number

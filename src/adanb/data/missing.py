@@ -12,6 +12,7 @@ _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!",
 _MISSING = {"", "?", "nan", "<na>", "\\n", *MISSING_WORDS, *_SPREADSHEET_ERRORS}
 # Among texts, `none`, `unknown` and `-` are categories like any other.
 NOT_A_NUMBER = {*_MISSING, "none", "unknown", "missing", "n.a.", "nat", "-", "--", "."}
+NOT_A_NUMBER |= {"0000-00-00", "0000-00-00 00:00:00"}
 _CODE = re.compile("[A-Z]{2,5}")
 
 

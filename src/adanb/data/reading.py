@@ -21,6 +21,7 @@ from adanb.data.missing import missing_texts
 from adanb.data.numbers import find_decimal_mark
 from adanb.data.schema import Schema
 from adanb.data.settings import ReadSettings
+from adanb.data.trimming import without_spare_columns
 from adanb.errors import InputError
 from adanb.progress import progress
 
@@ -65,7 +66,7 @@ def read_dataset(
     settings = settings or ReadSettings()
     with _naming(path):
         expected = [] if is_position(target) or settings.header is False else [str(target)]
-        cells = read_cells(Path(path), settings, expected).without_spare_columns()
+        cells = without_spare_columns(read_cells(Path(path), settings, expected))
         if len(cells.columns) < 2:
             raise InputError("it has only one column. If it should have more, set `separator`.")
         at = _find_target(cells, target)
@@ -138,7 +139,7 @@ def read_like(
                 f"no header names {quoted(names)}. If its columns are in the training file's "
                 "order, set `header` to false."
             )
-        typed = typed.without_spare_columns(keep=1 if typed.header else len(schema.names))
+        typed = without_spare_columns(typed, keep=1 if typed.header else len(schema.names))
         cells = _with_training_names(typed, schema)
         at = _find_features(cells, [*names, schema.target] if labelled else names)
         labels = pd.Categorical.from_codes(np.full(len(cells.row_numbers), -1), schema.classes)

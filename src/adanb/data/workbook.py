@@ -47,7 +47,8 @@ def _choose_sheet(
     else:
         shown = SheetVisibleEnum.Visible
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == shown]
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sheets = [sheet for sheet in sheets if sheet.height]
     if not sheets:
         raise InputError("it is empty.")
     if len(sheets) > 1:
