@@ -1,0 +1,45 @@
+# Runs the pull request's code, so it gets no secret and cannot write. comment.yml posts its report.
+name: Results
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+concurrency:
+  group: results-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  results:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: requirements.txt
+      - run: pip install --requirement requirements.txt --editable .
+
+      # HEAD is the pull request merged into its base, so HEAD^ is the base.
+      - name: Write the report
+        if: github.event_name == 'pull_request'
+        run: |
+          adanb report HEAD^ --repository-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          cat data/report.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: github.event_name == 'pull_request'
+        with:
+          name: report
+          path: data/report.md
+
+      - name: Check that the committed results are current
+        run: adanb check
