@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from adanb.files import replacing
 
@@ -19,10 +20,12 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "h")
 
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.1,
     "figure.titlesize": 11,
     "font.size": 9,
     "grid.color": "#E3E3E3",

@@ -1,0 +1,55 @@
+"""What every stage script and command shares."""
+
+import json
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from adanb import __version__
+from adanb.errors import InputError
+from adanb.files import write_text
+from adanb.pipeline import paths
+from adanb.progress import enable_progress
+
+
+@contextmanager
+def talking_to_user() -> Iterator[None]:
+    """Show progress on a terminal, and give warnings and the user's mistakes one line each."""
+    enable_progress()
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
+        try:
+            yield
+        except (InputError, OSError) as error:
+            _tell(f"Error: {error}")
+            sys.exit(1)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+def run(main: Callable[..., None]) -> None:
+    """Call a stage's `main` with the script's arguments."""
+    with talking_to_user():
+        if paths.PINNED_VERSION.exists():
+            pinned = paths.PINNED_VERSION.read_text(encoding="utf-8").strip()
+            if pinned != __version__:
+                _tell(
+                    f"Warning: this is adanb {__version__}, but the project pins {pinned}. Write "
+                    f"{__version__} in {paths.PINNED_VERSION} to rerun every stage with it."
+                )
+        main(*sys.argv[1:])
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, contents: Any) -> None:
+    write_text(path, json.dumps(contents, indent=2, ensure_ascii=False) + "\n")
+
+
+def _tell(message: str) -> None:
+    print(" ".join(message.splitlines()), file=sys.stderr)

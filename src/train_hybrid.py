@@ -1,0 +1,17 @@
+"""Fit each hybrid's learner on the training rows that its filter kept."""
+
+from adanb.pipeline import paths
+from adanb.pipeline.model_file import load
+from adanb.pipeline.stage import run
+from adanb.pipeline.training import Training
+
+
+def main(experiment: str, dataset: str) -> None:
+    training = Training(experiment, dataset)
+    for name, hybrid in training.hybrids().items():
+        report = load(paths.noise_report(experiment, dataset, name))
+        training.keep(name, hybrid.fit(training.X, training.y, training.groups, noise=report))
+
+
+if __name__ == "__main__":
+    run(main)
