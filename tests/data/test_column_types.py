@@ -58,6 +58,19 @@ def test_a_mistyped_number_is_named(read_column, stray):
     assert read_column([*MEASURED, stray], types={"x": "number"}).isna().sum() == 1
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{number}{unit}" for number in MEASURED for unit in "KM"],
+        [f"{sign}{number}" for number in MEASURED for sign in "$€"],
+        [*map(str, range(50)), "<1", "<2", "<5", ">90"],
+    ],
+)
+def test_mixed_units_and_bounds_do_not_make_categories(read_column, cells):
+    with pytest.raises(InputError, match="does not fit the numbers"):
+        read_column(cells * 2)
+
+
 @pytest.mark.parametrize("separator", ";\t")
 @pytest.mark.parametrize("mark", ".,")
 def test_thousands_or_decimals_is_not_guessed(read_column, mark, separator):
@@ -83,6 +96,7 @@ def test_other_columns_settle_the_decimal_mark(saved):
         ["None", "unknown", "-"],
         ["EU", "NA", "APAC"],
         ["may", "jun"],
+        [f"{row}{seat}" for row in range(20) for seat in "ABCD"],
         ["AA", "Aa", "aa"],
     ],
 )

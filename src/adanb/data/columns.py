@@ -10,6 +10,7 @@ import pyarrow as pa
 from adanb.data import dates
 from adanb.data.categories import to_categories, to_known_categories
 from adanb.data.cells import Cells, Values, counted, quoted
+from adanb.data.guessing import DIGIT, are_dates, are_numbers
 from adanb.data.identifiers import numbers_identify, why_not_categories
 from adanb.data.missing import missing_numbers, missing_texts
 from adanb.data.numbers import WrittenNumbers, is_currency, may_be_numbers, plain_numbers
@@ -18,11 +19,6 @@ from adanb.data.settings import Kind
 from adanb.errors import InputError
 
 Converted: TypeAlias = np.ndarray | pd.Categorical
-
-_NEARLY_ALL = 0.95
-_FEW_NUMBERS = 10  # this many, beside `5+` or `more`, are a scale of categories
-_FEW_WORDS = 3
-_DIGIT = r"\p{Nd}"
 
 
 class NotAFeature(Exception):
@@ -69,13 +65,13 @@ class ColumnReader:
         if free and not (may_be_numbers(values) or dates.may_be_dates(values)):
             return None
         filled = ~missing_numbers(values, self.markers)
-        if column.kind == "date" or (free and _are_dates(values, filled)):
+        if column.kind == "date" or (free and are_dates(values, filled)):
             column.kind = "date"
             return self._dates(column, values, filled, learning=True)
         written = WrittenNumbers.of(values)
         column.unit = written.usual_unit(values.counts)
-        fits = _fits(written, column.unit) & filled
-        if not free or _are_numbers(values, fits, filled & ~fits):
+        fits = written.in_unit(column.unit) & filled
+        if not free or are_numbers(values, written, fits, filled):
             return self._numbers(column, values, written, fits, filled, learning=True)
         if 2 * values.counts[fits].sum() > values.counts[filled].sum():
             stray = self._first(values, filled & ~fits)
@@ -86,10 +82,7 @@ class ColumnReader:
         self, name: str, values: Values, wanted: bool
     ) -> tuple[Column, Converted]:
         missing = missing_texts(values, self.markers)
-        reason = (
-            "empty" if missing.all() else why_not_categories(name, values, missing, self._headed)
-        )
-        if reason and not wanted:
+        if not wanted and (reason := why_not_categories(name, values, missing, self._headed)):
             raise NotAFeature(reason)
         categories = to_categories(values, missing)
         return Column(name, "category", categories.categories.tolist()), categories
@@ -115,7 +108,7 @@ class ColumnReader:
         unit = written.usual_unit(values.counts)
         # A spreadsheet's number format adds these to the same numbers.
         formatted = not column.unit and (unit == "%" or is_currency(unit))
-        fits = _fits(written, unit if formatted else column.unit) & filled
+        fits = written.in_unit(unit if formatted else column.unit) & filled
         fits |= written.readable & (written.units == "") & (column.unit != "%") & filled
         return self._numbers(column, values, written, fits, filled, learning=False)
 
@@ -128,9 +121,8 @@ class ColumnReader:
         if numbers is None:
             return None
         if self.markers:  # such as -999
-            numbers = np.where(
-                np.isin(numbers, pd.to_numeric(self.markers, "coerce")), np.nan, numbers
-            )
+            marked = np.isin(numbers, pd.to_numeric(self.markers, errors="coerce"))
+            numbers = np.where(marked, np.nan, numbers)
         return _narrowed(numbers)
 
     def _numbers(
@@ -185,7 +177,7 @@ class ColumnReader:
         if not strays.any():
             return
         if learning:
-            refused = strays & values.matching(_DIGIT)
+            refused = strays & values.matching(DIGIT)
             column.strays = [] if column.lenient else values.chosen(strays)
             advice = (
                 f"correct it, or set `types` to {{{column.name!r}: {column.kind}}} to read such "
@@ -203,36 +195,6 @@ class ColumnReader:
             f"Read {counted(values.counts[strays].sum(), 'cell')} of {column.name!r} as missing, "
             f"such as {self._first(values, strays)}."
         )
-
-
-def _fits(written: WrittenNumbers, unit: str) -> np.ndarray:
-    """A currency sign may be left off some cells; `k` or `%` may not."""
-    return written.readable & (
-        (written.units == unit) | ((written.units == "") & is_currency(unit))
-    )
-
-
-def _are_numbers(values: Values, fits: np.ndarray, strays: np.ndarray) -> bool:
-    n_numbers, n_strays = values.counts[fits].sum(), values.counts[strays].sum()
-    if not n_numbers or not n_strays:
-        return bool(n_numbers)
-    digits = values.matching(_DIGIT)
-    nearly_all = n_numbers >= _NEARLY_ALL * (n_numbers + n_strays)
-    if fits.sum() > _FEW_NUMBERS or (fits.sum() > 2 * n_strays and 2 * fits.sum() > n_numbers):
-        words_only = not (strays & digits).any() and strays.sum() < fits.sum()
-        return bool(nearly_all or words_only or strays.sum() <= _FEW_WORDS)
-    on_the_scale = strays & digits & (values.counts > 1)
-    return bool(nearly_all and not on_the_scale.any())
-
-
-def _are_dates(values: Values, filled: np.ndarray) -> bool:
-    shaped = filled & values.matching(dates.DATE)
-    if shaped.any() and not shaped[filled].all():
-        others = filled & ~shaped
-        return bool(
-            others.sum() <= max(_FEW_WORDS, shaped.sum() / 4) and others.sum() < shaped.sum()
-        )
-    return bool(shaped.any())
 
 
 def _narrowed(numbers: np.ndarray) -> np.ndarray:

@@ -30,6 +30,8 @@ def numbers_identify(name: str, numbers: np.ndarray, first_column: bool, headed:
 def why_not_categories(name: str, values: Values, missing: np.ndarray, headed: bool) -> str | None:
     """Say what a text column is, if too few of its texts recur to learn from."""
     n_texts, n_cells = int((~missing).sum()), int(values.counts[~missing].sum())
+    if not n_cells:
+        return "empty"
     if 2 * n_texts <= n_cells:
         return None
     if n_cells >= _FEWEST_ROWS and np.mean([text.count(" ") for text in values.sample]) >= 3:

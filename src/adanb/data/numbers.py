@@ -107,6 +107,10 @@ class WrittenNumbers:
     def readable(self) -> np.ndarray:
         return ~np.isnan(self.by_mark["."]) | ~np.isnan(self.by_mark[","])
 
+    def in_unit(self, unit: str) -> np.ndarray:
+        """A currency sign may be left off some cells; `k` or `%` may not."""
+        return self.readable & ((self.units == unit) | ((self.units == "") & is_currency(unit)))
+
     def usual_unit(self, counts: np.ndarray) -> str:
         """Return the unit of most cells, or a currency of any."""
         cells = pd.Series(counts[self.readable]).groupby(self.units[self.readable]).sum()
