@@ -33,13 +33,13 @@ jobs:
       - name: Write the report
         if: github.event_name == 'pull_request'
         run: |
-          adanb report HEAD^ --repository-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          cat data/report.md >> "$GITHUB_STEP_SUMMARY"
+          adanb report HEAD^ --output report/report.md --repository-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          cat report/report.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: github.event_name == 'pull_request'
         with:
           name: report
-          path: data/report.md
+          path: report/report.md
 
       - name: Check that the committed results are current
         run: adanb check

@@ -31,9 +31,9 @@ def test_a_constant_column_gives_the_priors(model):
     np.testing.assert_allclose(model.predict_proba([[7], [np.nan]]), [[0.75, 0.25]] * 2)
 
 
-@pytest.mark.parametrize("unit", [1e-6, 1, 1e20])
-def test_units_do_not_matter(model, unit):
-    X, y = np.arange(40.0)[:, None] * unit, np.arange(40) >= 25
+@pytest.mark.parametrize(("unit", "origin"), [(1e-300, 0), (1e-6, 0), (1e300, 0), (1, 1.7e9)])
+def test_units_and_origins_do_not_matter(model, unit, origin):
+    X, y = np.arange(40.0)[:, None] * unit + origin, np.arange(40) >= 25
     assert model.fit(X, y).score(X, y) == 1
 
 

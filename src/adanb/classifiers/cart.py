@@ -14,7 +14,7 @@ from adanb.classifiers.base import Rows
 from adanb.classifiers.folds import assign_folds
 from adanb.classifiers.parameters import COUNT, NOT_NEGATIVE, Between, check_parameters
 from adanb.classifiers.tree.classifier import TreeClassifier
-from adanb.classifiers.tree.cost_complexity import FullTree, as_float32
+from adanb.classifiers.tree.cost_complexity import FullTree
 from adanb.progress import progress
 
 
@@ -81,7 +81,7 @@ class CARTClassifier(TreeClassifier):
             self.cp_ = float(self.path_["cp"][errors <= errors.min() + 1e-12].max(initial=0))
         self.tree_ = full.as_tree(self.cp_)
         # New rows are then encoded straight into the order that the cuts follow.
-        for column, order in full.orders.items():
+        for column, order in full.lines.orders.items():
             names = self.encoder_.categories[column] or []
             self.encoder_.categories[column] = [names[code] for code in order]
         return self
@@ -94,9 +94,6 @@ class CARTClassifier(TreeClassifier):
         check_is_fitted(self)
         table = pd.DataFrame(self.path_)
         return table.assign(chosen=table["leaves"] == self.get_n_leaves())
-
-    def _read(self, X: Any) -> np.ndarray:
-        return as_float32(super()._read(X), {})
 
     def _grow(self, data: Rows, seed: int) -> FullTree:
         grower = DecisionTreeClassifier(

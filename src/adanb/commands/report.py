@@ -21,15 +21,12 @@ _ABSENT = "(none)"
 _LONGEST_COMMENT = 65_000  # GitHub refuses more than 65,536 characters
 
 
-def report(
-    base: str | None = None, output: Path | None = None, repository_url: str | None = None
-) -> None:
+def report(base: str | None, output: Path, repository_url: str | None = None) -> None:
     """Compare the files in the project's folder with those at the commit `base`.
 
-    `base` defaults to where the branch left the main one. Figures are copied beside `output` or,
-    given the repository's address on GitHub, linked there, so that they show in a comment.
+    With no `base`, that is where the branch left the main one. Figures are copied beside `output`
+    or, given the repository's address on GitHub, linked there to show in a comment.
     """
-    output = Path(output or "data/report.md")
     if not paths.PARAMS.exists():
         raise InputError(f"There is no {paths.PARAMS}: go to a project, or run `adanb init`.")
     commit = revisions.resolve(base) if base else revisions.branch_point()

@@ -60,13 +60,13 @@ def divide(
     are returned themselves if no cell is missing, so a deep tree holds one copy of them.
     """
     n_rows = len(rows)
-    keys, high = np.empty(n_rows, np.int32), 0
+    keys, low, high = np.empty(n_rows, np.int32), 0, 0
     for i in range(n_rows):
         cell = cells[rows[i]]
         keys[i] = cell if cut == BY_CATEGORY or cell == MISSING else cell > cut
-        high = max(high, keys[i])
+        low, high = min(low, keys[i]), max(high, keys[i])
     space = sorting_space(n_rows)
-    order = space[sort_order(keys, np.int64(MISSING), high, space)]
+    order = space[sort_order(keys, low, high, space)]
     old_rows, old_weights = rows.copy(), weights.copy()
     most = min(n_rows, high + 1)
     branches, known, bounds = np.empty(most, np.int32), np.zeros(most), np.full(most + 1, n_rows)

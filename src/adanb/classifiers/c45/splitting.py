@@ -58,7 +58,7 @@ def best_test(
     gain_sum, n_gains = 0.0, 0
     for column in range(n_columns):
         ranks = cells[column]
-        low = high = np.int64(ranks[rows[0]])
+        low, high = len(ranks), MISSING
         for i in range(n_rows):
             keys[i] = ranks[rows[i]]
             low, high = min(low, keys[i]), max(high, keys[i])

@@ -12,12 +12,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from adanb.classifiers.base import Rows
 from adanb.classifiers.compiling import kernel
+from adanb.classifiers.tree.number_lines import NumberLines
 from adanb.classifiers.tree.structure import LEAF, SPREAD, DecisionTree
 
-_LARGEST_CELL = float(np.finfo(np.float32).max)
 # Uneven weights give every test a cp of its own; this spacing keeps the path short.
 _CP_STEP = 1.02
-_FEW_CATEGORIES, _FEW_ROWS = 32, 10
 
 
 class Subtree(NamedTuple):
@@ -30,22 +29,21 @@ class Subtree(NamedTuple):
 @dataclass
 class FullTree:
     grower: DecisionTreeClassifier
-    orders: dict[int, np.ndarray]  # each category column's codes, in the order that cuts follow
+    lines: NumberLines
     errors: np.ndarray  # of each node, were it a leaf
     has_gaps: np.ndarray  # whether each column had a missing cell to learn from
 
     @classmethod
     def grow(cls, grower: DecisionTreeClassifier, data: Rows) -> Self:
         data = data.weighted()
-        sizes = data.encoder.n_categories
-        orders = {c: _category_order(data, c, size) for c, size in enumerate(sizes) if size}
-        nodes = grower.fit(as_float32(data.values, orders), data.labels, data.weights).tree_
+        lines = NumberLines.learn(data)
+        nodes = grower.fit(lines.place(data.values), data.labels, data.weights).tree_
         errors = (1 - nodes.value[:, 0].max(axis=1)) * nodes.weighted_n_node_samples
-        return cls(grower, orders, errors, np.isnan(data.values).any(axis=0))
+        return cls(grower, lines, errors, np.isnan(data.values).any(axis=0))
 
     def errors_on(self, data: Rows) -> np.ndarray:
         """Return the weight of these rows that each node would get wrong as a leaf."""
-        visits = self.grower.decision_path(as_float32(data.values, self.orders)).tocoo()
+        visits = self.grower.decision_path(self.lines.place(data.values)).tocoo()
         answers = self.grower.classes_[self.grower.tree_.value[:, 0].argmax(axis=1)]
         wrong = data.weights[visits.row] * (answers[visits.col] != data.labels[visits.row])
         return np.bincount(visits.col, wrong, len(answers))
@@ -80,7 +78,7 @@ class FullTree:
         sides = np.where(self.has_gaps[columns], nodes.missing_go_to_left[kept] == 0, SPREAD)
         return DecisionTree(
             columns=columns.astype(np.int32),
-            thresholds=nodes.threshold[kept],
+            thresholds=self.lines.in_own_units(nodes.threshold[kept], columns),
             missing_sides=sides.astype(np.int8),
             codes=np.zeros(len(kept), np.int32),
             child_starts=np.append(1, 2 * ~is_leaf[kept]).cumsum(),
@@ -88,38 +86,6 @@ class FullTree:
             class_codes=self.grower.classes_[classes].astype(np.int32),
             class_weights=weights[owners, classes],
         )
-
-
-def as_float32(values: np.ndarray, orders: dict[int, np.ndarray]) -> np.ndarray:
-    """Return cells as scikit-learn's trees see them, with categories as places in `orders`."""
-    cells = values.clip(-_LARGEST_CELL, _LARGEST_CELL).astype(np.float32, copy=False)
-    for column, order in orders.items():
-        places = np.append(order.argsort(), np.nan)
-        cells[:, column] = places[np.nan_to_num(cells[:, column], nan=-1).astype(np.intp)]
-    return cells
-
-
-def _category_order(data: Rows, column: int, size: int) -> np.ndarray:
-    """Order categories along the direction in which their class shares differ most.
-
-    Then one cut parts unlike categories (Coppersmith, Hong and Hosking, 1999). With two classes
-    it finds the best of all subsets at the root.
-    """
-    is_known, n_classes = ~np.isnan(data.values[:, column]), len(data.classes)
-    slots = data.values[is_known, column].astype(np.intp) * n_classes + data.labels[is_known]
-    counts = np.bincount(slots, data.weights[is_known], size * n_classes).reshape(size, n_classes)
-    totals = counts.sum(axis=1, keepdims=True)
-    is_placed = totals[:, 0] > 0
-    if is_placed.sum() > _FEW_CATEGORIES:
-        # Ordering near-identifiers by their labels would hand the tree the answers.
-        is_placed = np.bincount(slots // n_classes, minlength=size) >= _FEW_ROWS
-    scores = np.zeros(size)
-    if is_placed.any():
-        counts, totals = counts[is_placed], totals[is_placed]
-        shares = counts / totals - counts.sum(axis=0) / totals.sum()
-        direction = np.linalg.eigh(shares.T @ (shares * totals)).eigenvectors[:, -1].round(9)
-        scores[is_placed] = shares @ direction * np.sign(direction[np.flatnonzero(direction)[-1]])
-    return scores.round(9).argsort(kind="stable")
 
 
 @kernel
