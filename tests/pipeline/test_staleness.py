@@ -14,10 +14,13 @@ PROJECT = {
     ".dvcignore": "__pycache__/\n",
     "params.yaml": "models: {a: 1, b: 2}\nunused: 0\n",
     "input/table.csv": "x\n",
+    "adanb-version.txt": "1\n",
     "src/package/module.py": "",
     "src/configure.py": """
 import os, re
 os.stat("input/table.csv")
+if os.path.exists("adanb-version.txt"):
+    open("adanb-version.txt")
 for name, value in re.findall(r"\\b([a-c]): (\\d)", open("params.yaml").read()):
     os.makedirs(f"data/settings/{name}")
     open(f"data/settings/{name}/nb.json", "w").write(value)
@@ -27,7 +30,7 @@ stages:
   configure:
     cmd: '"{sys.executable}" -S src/configure.py'
     params: [models]
-    deps: [src/configure.py]
+    deps: [src/configure.py, adanb-version.txt]
     outs: [data/settings]
   train:
     foreach: ${{models}}
@@ -126,6 +129,9 @@ def test_a_run_that_stopped_midway_is_stale_until_it_is_finished(project, tmp_pa
 
 
 def test_a_missing_or_broken_file_gets_one_line(clone):
+    edit(clone / "src/configure.py", "import os, re", "raise SystemExit('Error: bad key')")
+    with pytest.raises(InputError, match="The configure stage fails: bad key"):
+        stale_results(clone)
     (clone / "dvc.lock").write_text("<<<<<<< HEAD\n[")
     with pytest.raises(InputError, match=r"DVC cannot read.*dvc\.lock"):
         stale_results(clone)

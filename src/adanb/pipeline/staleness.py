@@ -100,15 +100,19 @@ def _fresh_settings(root: Path, deps: set[Path]) -> dict[Path, str]:
 
     dvc.lock has only one hash for them all, so it would hide a run that stopped after `configure`.
     """
-    if not (root / _CONFIGURE).exists() or not (root / paths.PARAMS).exists():
+    is_outside = any(dep.is_relative_to("..") for dep in deps)  # it cannot be stood in for
+    if is_outside or not (root / _CONFIGURE).exists() or not (root / paths.PARAMS).exists():
         return {}
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copy(root / paths.PARAMS, scratch)
-        for dep in deps - {paths.PARAMS}:  # it wants the user's tables to exist, but reads none
-            if dep.parts and dep.parts[0] not in ("..", _DATA.name, _CODE.name):
+        # It wants the user's tables to exist, but reads none.
+        for dep in deps - {paths.PARAMS, paths.PINNED_VERSION}:
+            if not dep.is_relative_to(paths.SETTINGS):
                 Path(scratch, dep).mkdir(parents=True, exist_ok=True)
-        # If it fails, params.yaml has changed, or names a table outside the project.
-        subprocess.run([sys.executable, root / _CONFIGURE], cwd=scratch, capture_output=True)
+        done = subprocess.run([sys.executable, root / _CONFIGURE], cwd=scratch, capture_output=True)
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise InputError(f"The configure stage fails: {cause.removeprefix('Error: ')}")
         files = Path(scratch, paths.SETTINGS).rglob("*.json")
         return {file.relative_to(scratch): _md5(file.read_bytes()) for file in files}
 
