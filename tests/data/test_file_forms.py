@@ -132,6 +132,14 @@ def test_the_sheet_with_the_target_is_read(tmp_path):
     assert_clean(path, sheet=2023)
 
 
+def test_typed_formats_with_no_rows(tmp_path):
+    FRAME[:0].to_excel(tmp_path / "a.xlsx", index=False)
+    FRAME[:0].to_parquet(tmp_path / "a.parquet")
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match="no rows of data"):
+            read_table(path, "city")
+
+
 def test_arff_dense_sparse_and_quoted(saved):
     text = (
         "% about\n@RELATION r\n@attribute 'a b' integer\n@attribute grade {1,2}\n"

@@ -35,7 +35,7 @@ def without_spare_rows(cells: Cells) -> Cells:
 
 def _rows_that_read(cells: Cells, texts: list[str]) -> np.ndarray:
     rows = np.arange(len(cells.row_numbers))
-    for column, text in zip(cells.columns, texts, strict=True):
+    for column, text in zip(cells.columns, texts, strict=False):
         if not len(rows):
             break
         rows = rows[_equals(column.take(rows) if len(rows) < len(column) else column, text)]
