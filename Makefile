@@ -7,8 +7,9 @@ ACTIVATE := . .venv/bin/activate &&
 # The whole pipeline on the data sets that come with scikit-learn, in a project of its own.
 demo: .venv/requirements.txt
 	test -d demo || .venv/bin/adanb init demo
-	$(ACTIVATE) cd demo && dvc repro && dvc metrics show
-	@echo "Tables: demo/results.md    Figures: demo/plots/"
+	$(ACTIVATE) cd demo && dvc repro
+	@echo && sed -n '/^## Accuracy/,/^## Data/p' demo/results.md | grep '^|'
+	@echo "That is accuracy in percent. More tables: demo/results.md. Figures: demo/plots/"
 
 # The paper's four data sets. DVC needs a git repository, which a zip download lacks.
 repro: .venv/requirements.txt
@@ -19,8 +20,8 @@ test: .venv/requirements-test.txt
 	$(ACTIVATE) ruff check && ruff format --check && mypy && pytest
 
 # Pins what pyproject.toml asks for, on every supported Python and system. It needs uv.
-COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --quiet \
-	--no-annotate --custom-compile-command "make requirements"
+COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --fork-strategy fewest \
+	--quiet --no-annotate --custom-compile-command "make requirements"
 requirements:
 	$(COMPILE) --extra test --output-file requirements-test.txt
 	$(COMPILE) --constraint requirements-test.txt --output-file requirements.txt

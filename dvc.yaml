@@ -141,6 +141,7 @@ stages:
       - src/adanb/pipeline/training.py
       - src/adanb/classifiers
       - src/adanb/noise
+      - src/adanb/pipeline/filtering.py
       - src/adanb/data/cells.py
       - src/adanb/data/writing.py
     outs:
@@ -166,6 +167,7 @@ stages:
       - src/adanb/pipeline/training.py
       - src/adanb/classifiers
       - src/adanb/noise
+      - src/adanb/pipeline/filtering.py
     outs:
       - data/models/${item.experiment}/${item.dataset}/ada_nb.adanb
       - data/models/${item.experiment}/${item.dataset}/nb_ada.adanb

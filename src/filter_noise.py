@@ -2,6 +2,7 @@
 
 from adanb.data.writing import write_suspects
 from adanb.pipeline import paths
+from adanb.pipeline.filtering import count_dropped, hybrids
 from adanb.pipeline.model_file import save
 from adanb.pipeline.stage import run, write_json
 from adanb.pipeline.training import Training
@@ -11,12 +12,12 @@ def main(experiment: str, dataset: str) -> None:
     training = Training(experiment, dataset)
     rows = training.table.rows
     counts = {}
-    for name, hybrid in training.hybrids().items():
+    for name, hybrid in hybrids(training).items():
         report = hybrid.find_noise(training.X, training.y, training.groups)
         save(report, paths.noise_report(experiment, dataset, name))
         suspects = paths.suspects(experiment, dataset, name)
         write_suspects(report, rows["number"].to_numpy(), suspects)
-        counts[name] = training.count_dropped(report.mask) | {"noise_rate": report.rate}
+        counts[name] = count_dropped(report, rows)
         print(f"{name} drops {report.mask.sum():,} of {len(rows):,} training rows: {suspects}")
     write_json(paths.filtering(experiment, dataset), counts)
 

@@ -1,6 +1,7 @@
 """Fit each hybrid's learner on the training rows that its filter kept."""
 
 from adanb.pipeline import paths
+from adanb.pipeline.filtering import hybrids
 from adanb.pipeline.model_file import load
 from adanb.pipeline.stage import run
 from adanb.pipeline.training import Training
@@ -8,7 +9,7 @@ from adanb.pipeline.training import Training
 
 def main(experiment: str, dataset: str) -> None:
     training = Training(experiment, dataset)
-    for name, hybrid in training.hybrids().items():
+    for name, hybrid in hybrids(training).items():
         report = load(paths.noise_report(experiment, dataset, name))
         training.keep(name, hybrid.fit(training.X, training.y, training.groups, noise=report))
 

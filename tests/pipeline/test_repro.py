@@ -118,7 +118,7 @@ def test_metrics_count_the_rows_that_were_scored(finished):
     assert metrics(finished, "paper", "nb_ada")["rows"] == round(60 * judge["accuracy"]) < 60
     tuned = metrics(finished, "tuned", "nb_ada")
     assert tuned["rows"] == 60 and tuned["accuracy"] > 0.85
-    assert max(map(len, call(finished, "dvc", "metrics", "show").splitlines())) <= 125
+    assert max(map(len, call(finished, "dvc", "metrics", "show").splitlines())) <= 120
 
 
 def test_the_stages_give_the_model_that_fit_gives(finished):
@@ -136,7 +136,10 @@ def test_suspects_and_the_filters_score_agree_with_the_file(finished):
     flipped = set(train.rows.number[train.rows.label != typed[train.rows.number - 2].to_numpy()])
     suspects = set(pd.read_csv(finished / paths.suspects("fair", DATASET, "nb_ada")).row)
     f1 = 2 * len(flipped & suspects) / (len(flipped) + len(suspects))
-    assert metrics(finished, "fair", "nb_ada")["flip_f1"] == round(f1, 4) > 0.3
+    assert f1 > 0.3
+    assert re.search(
+        rf"NB\+ADA +\| AdaBoost .* {f1:.1%} \|\n", (finished / paths.RESULTS).read_text()
+    )
 
 
 def test_one_edit_is_one_row_of_the_diff_and_reruns_only_its_dependants(project):
@@ -153,7 +156,8 @@ def test_a_bad_file_gets_one_line_and_earlier_results_stay(project):
     before = results(project)
     (project / paths.INPUT / f"{DATASET}.csv").write_text("")
     error = call(project, "dvc", "repro", fails=True)
-    assert re.fullmatch(r"Error: .*empty.*\nERROR: failed to reproduce 'preprocess.*\n", error)
+    assert re.search(r"(?m)^Error: .*empty.*\nERROR: failed to reproduce 'preprocess", error)
+    assert "Traceback" not in error
     assert results(project) == before
     write_table(project / "new.csv", rows=5)
     call(project, "adanb", "predict", "new.csv", "--output", "out.csv")

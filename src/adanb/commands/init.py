@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from adanb.files import write_text
 from adanb.pipeline import paths
 
 _COPIED = ("src/*.py", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes")
+_IGNORED = "/.venv/\n/data/\n/dvc_plots/\n/report/\n__pycache__/\n"
 _STAND_IN_AUTHOR = ("-c", "user.name=adanb init", "-c", "user.email=adanb@localhost")
 
 
@@ -56,7 +58,10 @@ def init(
         _write_project(directory, datasets, paper, inputs)
     except BaseException:
         for made in list(directory.iterdir()) if existed else [directory]:
-            shutil.rmtree(made, ignore_errors=True) if made.is_dir() else made.unlink(True)
+            if made.is_file():
+                made.unlink()
+            else:
+                shutil.rmtree(made, ignore_errors=True)
         raise
     for copy, original in inputs.items():
         print(f"Copied {original} to {directory / copy}; the project reads that copy.")
@@ -80,7 +85,9 @@ def _check_files(
 
 
 def _dataset_name(data: Path) -> str:
-    return "_".join(re.findall(r"[^\W_]+", data.name.partition(".")[0]))[:40].lower() or "data"
+    """Return the file name's first words: few enough for `dvc metrics show` to fit a terminal."""
+    words = " ".join(re.findall(r"[^\W_]+", data.name.partition(".")[0].lower())) or "data"
+    return textwrap.wrap(words, 14)[0].replace(" ", "_")
 
 
 def _place_inputs(
@@ -118,7 +125,7 @@ def _write_project(
     write_text(directory / "dvc.yaml", stages)
     write_text(directory / paths.PARAMS, _with_keys(params, datasets=datasets, paper=paper))
     write_text(directory / paths.PINNED_VERSION, f"{adanb.__version__}\n")
-    write_text(directory / ".gitignore", "/data/\n/report/\n/.venv/\n__pycache__/\n")
+    write_text(directory / ".gitignore", _IGNORED)
 
     _call(directory, "git", "init")
     if inputs:  # DVC keeps their versions, so that the data stays out of git

@@ -34,10 +34,7 @@ def gather_results(
 
 def metrics_of(score: Score) -> dict[str, float]:
     """Return the few keys that `dvc metrics show` has room for."""
-    metrics = {name: round(value, 4) for name, value in score.measures.items()}
-    if score.filtering and "flip_f1" in score.filtering:
-        metrics["flip_f1"] = round(score.filtering["flip_f1"], 4)
-    return metrics | {"rows": score.rows}
+    return {name: round(value, 4) for name, value in score.measures.items()} | {"rows": score.rows}
 
 
 def score_as_paper(

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import adanb
+from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
 from adanb.classifiers.encoding import TableEncoder
+from adanb.classifiers.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.files import replacing
 from adanb.pipeline import paths
 from adanb.pipeline.model_file import save
@@ -19,7 +20,7 @@ class Training:
 
     def __init__(self, experiment: str, dataset: str) -> None:
         self.experiment, self.dataset = experiment, dataset
-        self.shared = self._settings("shared")
+        self.shared = self.settings("shared")
         self.table = Table.load(paths.train_rows(dataset))
         self._encoder = None
         if self.shared["text_columns"] == "codes":
@@ -28,19 +29,15 @@ class Training:
         self.y = self.table.rows["label"].to_numpy()
         self.groups = self.table.rows.get("group")
 
-    def adaboost(self) -> Any:
-        settings = self._settings("adaboost")
-        return adanb.AdaBoostClassifier(**settings, random_state=self.shared["seed"])
+    def settings(self, name: str) -> dict[str, Any]:
+        return read_json(paths.settings(self.dataset, self.experiment, name))
 
-    def nb(self) -> Any:
-        return adanb.NaiveBayesClassifier(**self._settings("nb"))
+    def adaboost(self) -> AdaBoostClassifier:
+        settings = self.settings("adaboost")
+        return AdaBoostClassifier(**settings, random_state=self.shared["seed"])
 
-    def hybrids(self) -> dict[str, Any]:
-        settings = {**self._settings("filter"), "random_state": self.shared["seed"]}
-        return {
-            "ada_nb": adanb.AdaNBClassifier(self.adaboost(), self.nb(), **settings),
-            "nb_ada": adanb.NBAdaClassifier(self.nb(), self.adaboost(), **settings),
-        }
+    def nb(self) -> NaiveBayesClassifier:
+        return NaiveBayesClassifier(**self.settings("nb"))
 
     def keep(self, classifier: str, model: Any) -> None:
         """Save a fitted model, and its predictions of the test rows, whose labels stay unread.
@@ -52,15 +49,5 @@ class Training:
         with replacing(paths.predictions(self.experiment, self.dataset, classifier)) as scratch:
             np.save(scratch, self.table.classes.get_indexer(predicted).astype("<i4"))
 
-    def count_dropped(self, mask: np.ndarray) -> dict[str, int]:
-        """Count the rows that a filter drops and, with label noise, the flipped rows it finds."""
-        counts = {"rows": len(mask), "dropped": int(mask.sum())}
-        if (flipped := self.table.rows.get("flipped")) is not None:
-            counts |= {"flipped": int(flipped.sum()), "found": int(flipped[mask].sum())}
-        return counts
-
     def _as_input(self, features: pd.DataFrame) -> pd.DataFrame | np.ndarray:
         return self._encoder.encode(features) if self._encoder else features
-
-    def _settings(self, name: str) -> dict[str, Any]:
-        return read_json(paths.settings(self.dataset, self.experiment, name))
