@@ -1,0 +1,73 @@
+"""One fit of a study."""
+
+import time
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from adanb.classifiers.base import TableClassifier
+from adanb.classifiers.encoding import TableEncoder
+
+
+@dataclass(eq=False)
+class StudyData:
+    features: pd.DataFrame
+    labels: np.ndarray  # positions in `classes`
+    classes: np.ndarray
+    groups: np.ndarray | None
+    positive: int | None
+
+
+class Outcome(NamedTuple):
+    """What a fit leaves. Measures are worked out from it later."""
+
+    predicted: np.ndarray
+    dropped: np.ndarray  # a filter's mask over the training rows; empty for other classifiers
+    seconds: float
+    error: str = ""
+
+
+def fit_and_predict(
+    classifier: Any, data: StudyData, train: np.ndarray, given: np.ndarray, test: np.ndarray
+) -> Outcome:
+    """Train on the rows `train` with the labels `given`. Any error becomes the outcome."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # they would repeat for every fold
+            return _fit_and_predict(clone(classifier), data, train, given, test)
+    except Exception as error:
+        message = " ".join(f"{type(error).__name__}: {error}".split())
+        return Outcome(np.empty(0, dtype=int), np.empty(0, dtype=bool), np.nan, message)
+
+
+def _fit_and_predict(
+    model: Any, data: StudyData, train: np.ndarray, given: np.ndarray, test: np.ndarray
+) -> Outcome:
+    # A classifier's own inner folds must not put copies of a row on both sides. It is told the
+    # groups if it can take them, and otherwise gets each row once, with a weight.
+    rows, first, place, copies = np.unique(train, True, True, True)
+    has_copies, extras = len(rows) < len(train), {}
+    if has_fit_parameter(model, "groups") and (has_copies or data.groups is not None):
+        extras["groups"] = train if data.groups is None else data.groups[train]
+    elif has_copies and has_fit_parameter(model, "sample_weight"):
+        train, given, extras["sample_weight"] = rows, given[first], copies.astype(float)
+
+    X, X_test = data.features.iloc[train], data.features.iloc[test]
+    if not isinstance(model, TableClassifier):
+        encoder = TableEncoder.learn(X)
+        X, X_test = (encoder.as_frame(encoder.encode(part)) for part in (X, X_test))
+    start = time.perf_counter()
+    model.fit(X, given, **extras)
+    seconds = time.perf_counter() - start
+
+    dropped = getattr(model, "noise_mask_", np.empty(0, dtype=bool))
+    if hasattr(model, "get_label_issues"):  # cleanlab
+        dropped = model.get_label_issues()["is_label_issue"].to_numpy()
+    if len(dropped) and "sample_weight" in extras:
+        dropped = dropped[place]
+    return Outcome(np.ravel(model.predict(X_test)).astype(np.int32), dropped, seconds)

@@ -1,0 +1,64 @@
+"""Intervals and tests, for one classifier and between two.
+
+They call `scipy.special` because `scipy.stats` takes a second to import.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+
+def exact_interval(correct: int, rows: int, confidence: float = 0.95) -> tuple[float, float]:
+    """Return the Clopper-Pearson interval of an accuracy."""
+    tail = (1 - confidence) / 2
+    low = special.betaincinv(correct, rows - correct + 1, tail) if correct else 0.0
+    high = special.betaincinv(correct + 1, rows - correct, 1 - tail) if correct < rows else 1.0
+    return float(low), float(high)
+
+
+def no_information_test(correct: int, rows: int, commonest_share: float) -> float:
+    """Return the one-sided p-value against always guessing the commonest class."""
+    return float(special.bdtrc(correct - 1, rows, commonest_share)) if correct else 1.0
+
+
+def symmetry_test(confusion: np.ndarray) -> float:
+    """Return Bowker's p-value against each pair of classes being confused equally both ways.
+
+    Pairs that are never confused add no degree of freedom. On two classes this is McNemar's
+    test, with the continuity correction that R applies.
+    """
+    above = np.triu_indices(len(confusion), k=1)
+    totals, gaps = (confusion + confusion.T)[above], abs(confusion - confusion.T)[above]
+    if not totals.any():
+        return 1.0
+    gaps = np.maximum(gaps - (len(confusion) == 2), 0)[totals > 0]
+    return float(special.chdtrc(len(gaps), (gaps**2 / totals[totals > 0]).sum()))
+
+
+def mcnemar(right_a: np.ndarray, right_b: np.ndarray) -> float:
+    """Return the exact two-sided p-value, given which rows of one test set each got right."""
+    only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
+    return min(1.0, 2 * float(special.bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
+
+
+def corrected_t_test(differences: np.ndarray, test_to_train: float) -> float:
+    """Return the two-sided p-value of Nadeau and Bengio's (2003) resampled t-test.
+
+    Resamples share training rows, so the variance gains a term that more of them cannot shrink.
+    It holds for hold-out and k-fold, but not for the bootstrap.
+    """
+    n = len(differences)
+    variance = np.var(differences, ddof=1) * (1 / n + test_to_train)
+    if variance == 0:
+        return float(not np.any(differences))
+    return float(2 * special.stdtr(n - 1, -abs(np.mean(differences)) / np.sqrt(variance)))
+
+
+def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Return p-values adjusted for being one of several, by Holm's method. NaNs stay out."""
+    adjusted = np.array(p_values, dtype=float)
+    order = np.argsort(adjusted)[: np.isfinite(adjusted).sum()]
+    scaled = adjusted[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted
