@@ -36,6 +36,11 @@ class Rows:
             groups=None if self.groups is None else self.groups[rows],
         )
 
+    def resample(self, rows: np.ndarray) -> Self:
+        """Take `rows`, which may repeat, at equal weight. Copies of a row are one group."""
+        groups = rows if self.groups is None else self.groups[rows]
+        return replace(self.take(rows), weights=np.ones(len(rows)), groups=groups)
+
     @property
     def priors(self) -> np.ndarray:
         totals = np.bincount(self.labels, self.weights / self.weights.max(), len(self.classes))

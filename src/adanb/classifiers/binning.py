@@ -10,12 +10,13 @@ from typing import Self
 
 import numpy as np
 
-from adanb.classifiers.compiling import kernel
+from adanb.classifiers.compiling import kernel, lean_kernel
 from adanb.classifiers.threads import Threads
 
 MISSING = 0
 MAX_BINS = 255
 _CELLS_WORTH_THREADS = 200_000
+_SMALL_INTEGERS = np.arange(-128.0, 128.0)
 
 
 def float32_midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -56,20 +57,47 @@ class Binner:
         threads: Threads,
         n_bins: int = MAX_BINS,
         between: Callable[[np.ndarray, np.ndarray], np.ndarray] = float32_midpoints,
+        weights: np.ndarray | None = None,
     ) -> Self:
         """Give each distinct value a bin or, with too many, make bins of about equal counts."""
-
-        def guide(column: int) -> np.ndarray:
-            if n_categories[column]:
-                return _category_bins(values[:, column], n_categories[column])
-            ordered = np.sort(values[:, column]).astype(np.float64, copy=False)
-            cuts = _bin_starts(ordered, n_bins)
-            low, high = ordered[cuts - 1], ordered[cuts]
-            edges = between(low, high)
-            return np.where(edges < high, edges, low)  # neighbouring floats have nothing between
-
         threads = threads if values.size > _CELLS_WORTH_THREADS else Threads()
-        return cls._join(threads.map(guide, range(values.shape[1])), n_categories > 0)
+        # Most columns of most tables hold a few small integers, which one pass finds unsorted.
+        seen = np.zeros((values.shape[1], len(_SMALL_INTEGERS)), dtype=bool)
+        needs_sorting = n_categories > 0
+        threads.map_blocks(
+            lambda block, _: _note_small_integers(block, seen, needs_sorting), values
+        )
+
+        positions = np.arange(len(values) + 1.0)
+
+        def neighbours(column: int) -> tuple[np.ndarray, np.ndarray]:
+            """Return the values on either side of each edge."""
+            distinct = _SMALL_INTEGERS[seen[column]]
+            if not needs_sorting[column] and len(distinct) <= n_bins:
+                return distinct[:-1], distinct[1:]
+            cells = values[:, column]
+            if weights is None:
+                ordered, rows_before = np.sort(cells).astype(np.float64, copy=False), positions
+            else:
+                order = np.argsort(cells)
+                ordered, rows_before = (
+                    cells[order].astype(np.float64),
+                    np.r_[0, weights[order].cumsum()],
+                )
+            cuts = _bin_starts(ordered, rows_before, n_bins)
+            return ordered[cuts - 1], ordered[cuts]
+
+        numeric = np.flatnonzero(n_categories == 0)
+        pairs = threads.map(neighbours, numeric)
+        low, high = (np.concatenate([[], *(pair[side] for pair in pairs)]) for side in (0, 1))
+        edges = between(low, high)
+        edges = np.where(edges < high, edges, low)  # neighbouring floats have nothing between
+        numeric_guides = iter(np.split(edges, np.cumsum([len(pair[0]) for pair in pairs])))
+        guides = [
+            _category_bins(values[:, column], count) if count else next(numeric_guides)
+            for column, count in enumerate(n_categories)
+        ]
+        return cls._join(guides, n_categories > 0)
 
     @classmethod
     def _join(cls, guides: list[np.ndarray], is_category: np.ndarray) -> Self:
@@ -109,8 +137,24 @@ def _category_bins(codes: np.ndarray, n_categories: int) -> np.ndarray:
     return bins
 
 
+@lean_kernel
+def _note_small_integers(block: np.ndarray, seen: np.ndarray, has_others: np.ndarray) -> None:
+    """Threads may share the two outputs, since an entry only ever turns true."""
+    for column in range(block.shape[1]):
+        if has_others[column]:
+            continue
+        for i in range(len(block)):
+            cell = block[i, column]
+            if -128 <= cell < 128 and cell == np.floor(cell):
+                if not seen[column, np.uint8(cell + 128)]:
+                    seen[column, np.uint8(cell + 128)] = True
+            elif cell == cell:
+                has_others[column] = True
+                break
+
+
 @kernel
-def _bin_starts(ordered: np.ndarray, n_bins: int) -> np.ndarray:
+def _bin_starts(ordered: np.ndarray, rows_before: np.ndarray, n_bins: int) -> np.ndarray:
     """Return where each bin but the first starts in a sorted column, whose NaNs come last."""
     run_ends = np.empty(len(ordered) + 1, dtype=np.int64)
     run_ends[0] = n_runs = 0
@@ -121,20 +165,20 @@ def _bin_starts(ordered: np.ndarray, n_bins: int) -> np.ndarray:
         run_ends[n_runs] = i + 1
 
     # One very common value fills one bin, not several: cap its count, and share out the rest.
-    per_bin = run_ends[n_runs] / n_bins
+    per_bin = rows_before[run_ends[n_runs]] / n_bins
     remaining = 0.0
     for attempt in range(4):
         per_bin = remaining / n_bins if attempt else per_bin
         remaining = 0.0
         for run in range(n_runs):
-            remaining += min(run_ends[run + 1] - run_ends[run], per_bin)
+            remaining += min(rows_before[run_ends[run + 1]] - rows_before[run_ends[run]], per_bin)
 
     cuts = np.empty(n_bins - 1, dtype=np.int64)
     n_cuts = 0
     filled = 0.0
     for run in range(n_runs - 1):
         end = run_ends[run + 1]
-        filled += min(end - run_ends[run], per_bin)
+        filled += min(rows_before[end] - rows_before[run_ends[run]], per_bin)
         bins_left = n_bins - n_cuts
         if bins_left > 1 and (n_runs - run <= bins_left or filled * bins_left >= remaining):
             cuts[n_cuts] = end

@@ -58,11 +58,11 @@ class NoiseFilteredClassifier(TableClassifier):
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.linear_model import LogisticRegression
     >>> X, y = load_iris(return_X_y=True)
-    >>> y[[0, 1, 2]] = 2
-    >>> learner = LogisticRegression(max_iter=1000)
-    >>> model = NoiseFilteredClassifier(NaiveBayesClassifier(), learner, random_state=0).fit(X, y)
-    >>> model.noise_mask_[:4].tolist()
-    [True, True, True, False]
+    >>> y[[0, 10, 20]] = 2
+    >>> judge, learner = NaiveBayesClassifier(), LogisticRegression(max_iter=1000)
+    >>> model = NoiseFilteredClassifier(judge, learner, "consensus", random_state=0).fit(X, y)
+    >>> model.noise_mask_[:50].nonzero()[0].tolist()
+    [0, 10, 20]
     """
 
     def __init__(

@@ -130,7 +130,12 @@ class AdaBoostClassifier(ScoringClassifier):
         return self
 
     def _fit_sized(
-        self, data: Rows, folds: list[Fold], trust: np.ndarray, flips: np.ndarray | None = None, shortlist: list[str] | None = None
+        self,
+        data: Rows,
+        folds: list[Fold],
+        trust: np.ndarray,
+        flips: np.ndarray | None = None,
+        shortlist: list[str] | None = None,
     ) -> sizing.Sized:
         """Search and fit; `trust` and `flips` are as in `Workshop`."""
         with Threads(self.n_jobs) as threads:

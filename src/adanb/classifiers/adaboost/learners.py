@@ -96,8 +96,7 @@ class EstimatorLearner:
             # Scaled to rows' worth, since smoothing and penalties depend on the total.
             sample = replace(data, weights=weights * data.weights.sum())
         else:
-            groups = chosen if data.groups is None else data.groups[chosen]
-            sample = replace(data.take(chosen), weights=np.ones(len(chosen)), groups=groups)
+            sample = data.resample(chosen)
         model = fit_member(self.estimator, sample, seed % 2**31)
         if self.needs_probabilities:
             leaves = np.arange(len(data.labels), dtype=np.int32)

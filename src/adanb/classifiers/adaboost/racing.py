@@ -146,7 +146,8 @@ def race(
         running = [
             entrant
             for entrant in running
-            if entrant.laps and entrant.best.loss - lead < _LAPS_TO_CATCH_UP * (entrant.gain + _CHANCE)
+            if entrant.laps
+            and entrant.best.loss - lead < _LAPS_TO_CATCH_UP * (entrant.gain + _CHANCE)
         ]
     return {name: entrant.best for name, entrant in entrants.items()}
 

@@ -110,7 +110,9 @@ def out_of_fold(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Opi
     """Race once, and then run the better recipes on every fold."""
     entrants, choose_rounds = recipes(shop, given), "n_estimators" not in given
     if choose_rounds:  # judging needs a good ranking of rows, not the last tenth of a point
-        entrants = {k: replace(r, n_estimators=r.n_estimators * 6 // 10) for k, r in entrants.items()}
+        entrants = {
+            k: replace(r, n_estimators=r.n_estimators * 6 // 10) for k, r in entrants.items()
+        }
     heats = _heats(shop, folds)
     finishers = race(shop, entrants, heats, choose_rounds=choose_rounds)
     winners, blend = _winners(shop, finishers, heats, most=3)

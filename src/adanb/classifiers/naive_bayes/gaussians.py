@@ -11,6 +11,7 @@ from adanb.classifiers.threads import Threads
 
 # A cell this many deviations away rules a class out; the cap keeps the square finite.
 _FARTHEST = 1e100
+_LARGEST = 1e307  # cells are held within this, so that the gap between two is finite
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Gaussians:
 
         # Measured from one of its own cells, a constant column has no rounding error to model.
         origins = np.nan_to_num(np.fmax.reduce(data.values[:100], axis=0)) + np.zeros(shape)
+        origins = np.clip(origins, -_LARGEST, _LARGEST)
         seen, totals, reach = moments(origins, np.ones(shape[1]), 1)
         shares = seen / np.maximum(seen.sum(axis=0), np.finfo(float).tiny)
         is_seen, seen = seen > 0, np.where(seen > 0, seen, 1)
@@ -93,7 +95,8 @@ def _add_moments(
         cells, centre = block[i], centres[label]
         for column in range(len(cells)):
             is_present = cells[column] == cells[column]
-            distance = (cells[column] - centre[column]) * scales[column] if is_present else 0.0
+            cell = min(max(cells[column], -_LARGEST), _LARGEST)
+            distance = (cell - centre[column]) * scales[column] if is_present else 0.0
             if power == 1:
                 seen[column] += weight if is_present else 0.0
                 moment[column] += weight * distance

@@ -38,7 +38,8 @@ class Tables:
         n_categories = data.encoder.n_categories
         is_category = n_categories > 0
         values = data.values if n_bins > 1 else data.values[:1]
-        binner = Binner.learn(values, n_categories, Threads(), n_bins, _off_centre)
+        weights = data.weights if n_bins > 1 and np.ptp(data.weights) else None
+        binner = Binner.learn(values, n_categories, Threads(), n_bins, _off_centre, weights)
         binner = binner.only(~is_category)
         sizes = np.where(is_category, n_categories + 1, np.where(binner.sizes > 2, binner.sizes, 1))
         tables = cls(binner, sizes, np.zeros((sizes.sum(), len(data.classes))))

@@ -1,0 +1,155 @@
+"""The tree and naive Bayes kernels against plain loops, on seeded awkward tables."""
+
+import os
+import subprocess
+import sys
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from adanb import AdaBoostClassifier, NaiveBayesClassifier
+from adanb.classifiers.adaboost import growing
+from adanb.classifiers.adaboost.layout import lay_out
+from adanb.classifiers.adaboost.splitting import Limits
+from adanb.classifiers.adaboost.trees import goes_right, route
+from adanb.classifiers.binning import Binner
+from adanb.classifiers.encoding import TableEncoder
+from adanb.classifiers.threads import Threads
+
+SEEDS = range(12)
+
+
+def awkward_table(seed):
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(30, 400))
+    X = pd.DataFrame(
+        {
+            "plain": rng.normal(size=n).round(1),
+            "many": rng.normal(size=n),
+            "huge": rng.choice([-1e308, -1e200, 1e300, 1.5e308], n),
+            "tiny": rng.choice([0, 5e-324, 1e-300, 2e-300], n),
+            "adjacent": rng.choice([1, np.nextafter(1, 2)], n),
+            "infinite": rng.choice([-np.inf, 0, 1, np.inf, np.nan], n),
+            "constant": 3.0,
+            "empty": np.nan,
+            "text": rng.choice(["a", "b", "c", "d", None], n),
+            **{
+                f"sparse {i}": rng.choice([0, 1, 2, np.nan], n, p=[0.85, 0.05, 0.05, 0.05])
+                for i in range(12)
+            },
+        }
+    )
+    n_classes = [2, 2, 3, 9][seed % 4]
+    y = (np.arange(n) + (X["plain"] > 0) * rng.integers(0, 2, n)).to_numpy() % n_classes
+    return X, y.astype(np.int32), rng.choice([0, 1e-3, 1, 5], n)
+
+
+def purity(sides, y, weights):
+    totals = [np.bincount(y[side], weights[side]) for side in sides]
+    return sum((total**2).sum() / total.sum() for total in totals) / weights.sum()
+
+
+def plain_splits(cells, is_category):
+    """Yield every way to send some of a column's bins left."""
+    present = np.unique(cells)
+    if is_category:
+        for size in range(1, len(present)):
+            yield from (np.isin(cells, left) for left in combinations(present, size))
+    else:
+        for edge in present:
+            yield cells <= edge
+            yield (cells <= edge) & (cells != 0)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_bins_keep_the_order_of_values(seed):
+    X, _, _ = awkward_table(seed)
+    encoder = TableEncoder.learn(X)
+    values = encoder.encode(X)
+    bins = Binner.learn(values, encoder.n_categories, Threads()).apply(values, Threads())
+    np.testing.assert_array_equal(bins == 0, np.isnan(values))
+    for cells, binned in zip(values.T, bins.T.astype(int), strict=True):
+        distinct, first_rows = np.unique(cells[binned > 0], return_index=True)
+        steps = np.diff(binned[binned > 0][first_rows])
+        assert set(steps) <= ({1} if len(distinct) <= 255 else {0, 1})
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_split_is_the_best_that_a_plain_search_finds(seed):
+    X, y, weights = awkward_table(seed)
+    encoder, min_rows = TableEncoder.learn(X), 1 + 3 * (seed % 3 == 2)
+    values, rows = encoder.encode(X), np.flatnonzero(weights).astype(np.uint32)
+    table = lay_out(values, Binner.learn(values, encoder.n_categories, Threads()), Threads())
+    limits = Limits(3, min_rows, X.shape[1], False)
+    grower = growing.Grower(table, y, y.max() + 1, len(rows), limits, Threads())
+    tree = grower.grow(rows, weights[rows] / weights.sum(), seed)
+    leaves = np.full(len(y), -1, dtype=np.int32)
+    route(tree.nodes, tree.subsets, table.by_row, np.arange(len(y), dtype=np.uint32), leaves)
+
+    pending = [(0, rows)]
+    while pending:
+        node, rows = pending.pop()
+        if node < 0:
+            assert len(rows) >= min_rows and set(leaves[rows]) == {~node}
+            continue
+        column, test, left, right = tree.nodes[node]
+        is_right = np.array([goes_right(b, test, tree.subsets) for b in table.by_row[rows, column]])
+        # Ordering categories is sure to find the best subset only in the simplest case.
+        is_exact = ~table.is_category | (len(set(y[rows])) == 2 and min_rows == 1)
+        best = max(
+            purity([side, ~side], y[rows], weights[rows])
+            for cells, kind in zip(
+                table.by_column[is_exact], table.is_category[is_exact], strict=True
+            )
+            for side in plain_splits(cells[rows], kind)
+            if min_rows <= side.sum() <= len(rows) - min_rows
+        )
+        assert purity([is_right, ~is_right], y[rows], weights[rows]) >= best - 1e-9
+        pending += [(left, rows[~is_right]), (right, rows[is_right])]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("params", [{"max_depth": 5, "algorithm": "M1"}, {"max_depth": 9}, {}])
+def test_the_model_does_not_depend_on_the_threads(seed, params, monkeypatch):
+    monkeypatch.setattr(growing, "_CELLS_WORTH_THREADS", 10)
+    X, y, weights = awkward_table(seed)
+    alone, together = (
+        AdaBoostClassifier(10, random_state=0, n_jobs=n_jobs, **params).fit(X, y, weights)
+        for n_jobs in (1, 3)
+    )
+    np.testing.assert_array_equal(alone.trees_.nodes, together.trees_.nodes)
+    np.testing.assert_array_equal(alone.predict_proba(X), together.predict_proba(X))
+    assert np.isfinite(alone.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_naive_bayes_equals_a_plain_product(seed):
+    X, y, weights = awkward_table(seed)
+    weights[:18] = 1
+    for numeric in ("binned", "gaussian"):
+        proba = NaiveBayesClassifier(numeric).fit(X, y, weights).predict_proba(X)
+        np.testing.assert_allclose(proba.sum(axis=1), 1)
+
+    X = X[["many", "text", "constant"]].assign(many=X["many"].mask(X.index % 7 == 6))
+    expected = np.ones((len(y), y.max() + 1))
+    for label in range(y.max() + 1):
+        own, cells = weights * (y == label), X["many"].fillna(0)
+        mean = np.average(cells, weights=own * X["many"].notna())
+        variance = np.average((cells - mean) ** 2, weights=own * X["many"].notna())
+        variance += 1e-9 * np.cov(cells, aweights=weights * X["many"].notna(), ddof=0)
+        density = np.exp(-((X["many"] - mean) ** 2) / variance / 2) / np.sqrt(variance)
+        counts = pd.Series(own).groupby(X["text"]).sum() + 1
+        chance = X["text"].map(counts / counts.sum()).astype(float)
+        expected[:, label] = own.sum() * density.fillna(1) * chance.fillna(1)
+    proba = NaiveBayesClassifier("gaussian").fit(X, y, weights).predict_proba(X)
+    np.testing.assert_allclose(proba, expected / expected.sum(axis=1, keepdims=True), atol=1e-9)
+
+
+def test_no_kernel_leaves_its_arrays(tmp_path):
+    # numba's cache does not record this setting, so the run gets a cache of its own.
+    checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not leaves_its_arrays"]
+    run = subprocess.run(command, env=checked, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout

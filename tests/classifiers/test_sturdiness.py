@@ -1,0 +1,75 @@
+"""Fitting beside other work: in processes, in threads, and up to an interruption."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.model_selection import GridSearchCV
+
+from adanb import AdaBoostClassifier, NBAdaClassifier
+
+X, Y = load_digits(return_X_y=True)
+
+
+def fitted_proba():
+    model = NBAdaClassifier(learner=AdaBoostClassifier(10, n_jobs=2), random_state=0, n_jobs=2)
+    return model.fit(X, Y).predict_proba(X)
+
+
+def test_a_parallel_grid_search_equals_a_serial_one():
+    model, grid = AdaBoostClassifier(10, random_state=0, n_jobs=2), {"max_depth": [1, 6]}
+    serial, parallel = (GridSearchCV(model, grid, cv=2, n_jobs=n).fit(X, Y) for n in (1, 2))
+    np.testing.assert_array_equal(*(s.cv_results_["mean_test_score"] for s in (serial, parallel)))
+
+
+def test_two_threads_fit_at_once():
+    with ThreadPoolExecutor(2) as pool:
+        fits = [pool.submit(fitted_proba) for _ in range(2)]
+    for fit in fits:
+        np.testing.assert_array_equal(fit.result(), fitted_proba())
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_fits_after_its_parent():
+    expected = fitted_proba()
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_array_equal(fitted_proba(), expected), daemon=True
+    )
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_ctrl_c_stops_an_endless_fit():
+    script = """
+import os, signal, threading, numpy as np, adanb
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X, y = np.random.rand(30_000, 10), np.arange(30_000) % 2
+adanb.AdaBoostClassifier(1, max_depth=2).fit(X, y)
+threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+adanb.AdaBoostClassifier(10**9, n_jobs=2).fit(X, y)
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=120
+    )
+    assert run.returncode == -signal.SIGINT and "KeyboardInterrupt" in run.stderr
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    script = """
+import numba.core.caching
+numba.core.caching.CacheImpl._locator_classes.clear()
+from adanb.classifiers.probabilities import softmax
+print(softmax([[1, 1]]))
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout == "[[0.5 0.5]]\n"
+    assert run.stderr.count("compiling") == 1

@@ -1,0 +1,160 @@
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits, make_blobs, make_classification
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import f1_score
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from adanb import (
+    AdaBoostClassifier,
+    AdaNBClassifier,
+    NaiveBayesClassifier,
+    NBAdaClassifier,
+    NoiseFilteredClassifier,
+)
+
+RULES = ["posterior", "misclassified", "consensus"]
+
+
+def flip(y, rates, seed=0):
+    """Move each class's rows to the next class at its own rate."""
+    is_flipped = np.random.default_rng(seed).random(len(y)) < np.array(rates)[y]
+    return np.where(is_flipped, (y + 1) % len(rates), y)
+
+
+@pytest.fixture(scope="module")
+def digits():
+    X, y = load_digits(return_X_y=True)
+    return X[::2], y[::2], X[1::2], y[1::2]
+
+
+@pytest.fixture(scope="module")
+def blobs():
+    return make_blobs(3000, centers=[[0, 0], [3, 3]], random_state=0)
+
+
+def test_the_default_finds_flipped_rows_and_learns_past_them(digits):
+    X, y, X_test, y_test = digits
+    rng = np.random.default_rng(0)
+    given = np.where(rng.random(len(y)) < 0.3, (y + rng.integers(1, 10, len(y))) % 10, y)
+    model = NBAdaClassifier(random_state=0).fit(X, given)
+    assert model.noise_rate_ == pytest.approx(np.mean(given != y), abs=0.03)
+    assert f1_score(given != y, model.noise_mask_) > 0.92
+    assert (
+        model.noise_scores_[model.noise_mask_].min() > model.noise_scores_[~model.noise_mask_].max()
+    )
+    assert model.score(X_test, y_test) > 0.94
+
+    suspects = model.noise_report_.suspects()
+    assert np.all(np.diff(model.noise_scores_[suspects["row"]]) <= 0)
+    assert np.mean(suspects["suggested"] == y[suspects["row"]]) > 0.88
+
+
+def test_clean_labels_lose_next_to_nothing(digits):
+    report = NBAdaClassifier(random_state=0).find_noise(*digits[:2])
+    assert report.rate < 0.005 and report.mask.mean() < 0.005
+
+
+@pytest.mark.parametrize("rates", [(0.3, 0.05), (0.0, 0.2), (0.2, 0.2)])
+def test_each_class_gets_its_own_rate(blobs, rates):
+    X, y = blobs
+    report = NBAdaClassifier(random_state=0).find_noise(X, flip(y, rates))
+    np.testing.assert_allclose(1 - np.diag(report.flips), rates, atol=0.04)
+
+
+def test_a_rare_class_is_not_dropped_for_being_hard():
+    X, y = make_classification(3000, weights=[0.95], class_sep=0.4, flip_y=0, random_state=0)
+    assert NBAdaClassifier(random_state=0).find_noise(X, y).mask[y == 1].mean() < 0.02
+
+
+def test_near_chance_there_is_no_rate_and_nothing_is_dropped():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 5))
+    model = NBAdaClassifier(random_state=0).fit(X, X[:, 0] * 0.3 + rng.logistic(size=2000) > 0)
+    assert model.noise_rate_ is None and not model.noise_mask_.any()
+
+
+def test_copies_of_a_row_do_not_vouch_for_each_other(blobs):
+    X, y = blobs[0][:400], blobs[1][:400]
+    given, copies = flip(y, (0.2, 0.2)), np.repeat(np.arange(400), 5)
+    report = NBAdaClassifier(random_state=0).find_noise(X[copies], given[copies], groups=copies)
+    assert f1_score((given != y)[copies], report.mask) > 0.8
+
+
+def test_the_papers_rule_drops_what_the_judge_gets_wrong(digits):
+    X, y, X_test, _ = digits
+    learner = AdaBoostClassifier(10, max_depth=3, random_state=0)
+    model = NBAdaClassifier(learner=learner, rule="misclassified").fit(X, y)
+    is_right = NaiveBayesClassifier().fit(X, y).predict(X) == y
+    np.testing.assert_array_equal(model.noise_mask_, ~is_right)
+    expected = learner.fit(X[is_right], y[is_right]).predict_proba(X_test)
+    np.testing.assert_array_equal(model.predict_proba(X_test), expected)
+    assert len(model.predict(X_test)) == len(X_test)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_any_two_classifiers_make_a_hybrid(blobs, rule):
+    X, y = blobs
+    given = np.array(["no", "yes"])[flip(y, (0.2, 0.2))]
+    learner = RandomForestClassifier(10, class_weight={"no": 1, "yes": 1})
+    model = NoiseFilteredClassifier(LinearSVC(), learner, rule, random_state=0).fit(X, given)
+    assert f1_score((given == "yes") != y, model.noise_mask_) > 0.8
+    assert np.mean((model.predict(X) == "yes") == y) > 0.92
+
+
+@pytest.mark.parametrize("hybrid", [AdaNBClassifier, NBAdaClassifier])
+def test_judging_first_gives_the_same_model_on_any_threads(blobs, hybrid):
+    X, y = blobs[0][:600], flip(blobs[1][:600], (0.2, 0.1))
+    whole = hybrid(random_state=0, n_jobs=1).fit(X, y)
+    in_steps = hybrid(random_state=0, n_jobs=3)
+    in_steps.fit(X, y, noise=in_steps.find_noise(X, y))
+    np.testing.assert_array_equal(whole.predict_proba(X), in_steps.predict_proba(X))
+    with pytest.raises(ValueError, match="other rows"):
+        in_steps.fit(X[1:], y[1:], noise=whole.noise_report_)
+
+
+def test_adaboost_stops_naive_bayes_counting_a_repeated_column():
+    rng = np.random.default_rng(0)
+    y = np.arange(3000) % 2
+    weak, strong = y + rng.normal(0, 2, 3000), y + rng.normal(0, 0.5, 3000)
+    X = np.column_stack([strong, *[weak] * 15, np.ones(3000)])
+    plain = NaiveBayesClassifier().fit(X[:2000], y[:2000])
+    hybrid = AdaNBClassifier(random_state=0).fit(X[:2000], y[:2000])
+    assert hybrid.score(X[2000:], y[2000:]) > plain.score(X[2000:], y[2000:]) + 0.1
+    assert hybrid.learner_.attribute_weights_[-1] == 0
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("hybrid", [AdaNBClassifier, NBAdaClassifier])
+def test_a_class_of_one_row_is_kept_with_one_warning(hybrid, rule):
+    X, y = make_blobs([20, 20, 1], centers=[[0, 0], [5, 5], [0, 0]], random_state=0)
+    y = np.array(["cat", "dog", "emu"])[y]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = hybrid(rule=rule, random_state=0).fit(X, y)
+    assert len(caught) == 1 and "'emu'" in str(caught[0].message)
+    assert not model.noise_mask_[y == "emu"].any()
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_no_class_is_emptied_and_removals_are_told_by_class(rule):
+    X, y = np.random.default_rng(0).normal(size=(100, 2)), np.repeat(["common", "rare"], [95, 5])
+    model = NoiseFilteredClassifier(DummyClassifier(), DummyClassifier(), rule, random_state=0)
+    counts = model.fit(X, y).noise_report_.by_class()
+    assert counts[["class", "rows", "dropped"]].to_numpy().tolist() == [
+        ["common", 95, 0],
+        ["rare", 5, 0],
+    ]
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("X", [[[0, 0], [0, 1], [1, 0], [1, 1]], [[7]] * 4])
+def test_a_judge_that_learns_nothing_drops_nothing(X, rule):
+    judge = AdaBoostClassifier(10, max_depth=1)
+    with pytest.warns(UserWarning):
+        model = NoiseFilteredClassifier(judge, DecisionTreeClassifier(), rule).fit(X, [0, 1, 1, 0])
+    assert not model.noise_mask_.any()
