@@ -3,7 +3,7 @@
 stages:
   configure:
     cmd: python src/configure.py
-    params: [datasets, split, noise, experiments, paper, studies]
+    params: [datasets, split, noise, experiments, paper, run_studies, studies]
     deps:
       - src/configure.py
       - src/adanb/__init__.py
@@ -72,6 +72,10 @@ stages:
         - src/adanb/pipeline/stage.py
         - src/adanb/pipeline/splitting.py
         - src/adanb/pipeline/tables.py
+        - src/adanb/classifiers/folds.py
+        - src/adanb/evaluation/measures.py
+        - src/adanb/evaluation/resampling.py
+        - src/adanb/evaluation/significance.py
         - src/adanb/noise/injection.py
       outs:
         - data/split/${key}
@@ -216,3 +220,17 @@ stages:
       - src/adanb/reporting/style.py
     plots:
       - plots: {cache: false}
+
+  # Optional: `run_studies` is empty by default.
+  study:
+    foreach: ${run_studies}
+    do:
+      cmd: python src/study.py ${item}
+      deps:
+        - data/settings/studies/${item}.json
+        - data/prepared
+        - input
+        - src/study.py
+        - src/adanb  # a study may use any part of the package
+      outs:
+        - studies/${item}: {cache: false}

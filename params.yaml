@@ -81,4 +81,6 @@ experiments:
 # that its judge gets right. That recreates the published tables, but says nothing of new rows.
 paper: true
 
+# Longer comparisons of many classifiers. Only those named in `run_studies` are run.
+run_studies: []
 studies: {}

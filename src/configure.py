@@ -29,6 +29,9 @@ def main() -> None:
         "noise_rate": params.noise.rate,
     }
     write_json(paths.settings("evaluate"), evaluation)
+    for name in params.run_studies:
+        write_json(paths.settings("studies", name), params.studies[name].model_dump())
+        paths.INPUT.mkdir(exist_ok=True)  # `study` depends on it, whether or not it has files
     forget_removed(params)
 
 

@@ -2,13 +2,14 @@
 
 from adanb.data.download import download
 from adanb.pipeline import paths
-from adanb.pipeline.stage import read_json, run
+from adanb.pipeline.stage import read_json, run, write_json
 
 
 def main() -> None:
-    paths.DOWNLOADS.mkdir(parents=True, exist_ok=True)
-    for name in read_json(paths.settings("download")):
+    names = read_json(paths.settings("download"))
+    for name in names:
         download(name, paths.DOWNLOADS / f"{name}.csv")
+    write_json(paths.DOWNLOADS / "contents.json", names)  # DVC warns of an empty folder
 
 
 if __name__ == "__main__":

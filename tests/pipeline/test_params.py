@@ -33,6 +33,7 @@ def edited(tmp_path):
         ("  adult:", "  my data:", "datasets.my data: .*no dot or space"),
         ("downloads/adult.csv", "downloads/adlut.csv", "the downloads are adult, "),
         ("paper: true", "paper: true\nnosie: 1", "did you mean `noise`"),
+        ("run_studies: []", "run_studies: [xapo]", "run_studies: no entry .* xapo"),
         ("paper: true", "paper: [", "not valid YAML"),
     ],
 )

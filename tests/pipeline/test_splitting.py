@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from adanb import InputError
-from adanb.pipeline.splitting import positive_class, split, with_noise
+from adanb.pipeline.splitting import describe_truth, split, with_noise
 from adanb.pipeline.tables import Table
 
 
@@ -52,6 +52,9 @@ def test_noise_marks_the_rows_that_it_flips():
 
 
 def test_the_positive_class_is_the_named_or_the_rarer_one():
+    def positive_class(table, named):
+        return describe_truth(table, table, named)["positive"]
+
     table = table_of(["No", "Yes", "Yes"])
     assert positive_class(table, None) == 0
     assert positive_class(table, "yes") == 1

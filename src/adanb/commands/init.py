@@ -77,11 +77,11 @@ def template() -> Path:
 def _check_files(
     data: Path, test: Path | None, target: str, settings: ReadSettings, positive: str | None
 ) -> None:
+    from adanb.evaluation.measures import positive_class
     from adanb.pipeline.preparing import read_files
-    from adanb.pipeline.splitting import positive_class
 
     _, table = read_files(data, test, target, settings)
-    positive_class(table, positive)
+    positive_class(table.codes, table.classes, positive)
 
 
 def _dataset_name(data: Path) -> str:
@@ -120,7 +120,7 @@ def _write_project(
 
     # The package is installed rather than in src/, so its version stands in for its files.
     stages = (source / "dvc.yaml").read_text(encoding="utf-8")
-    stages = re.sub(r"(?m)(?:^( +- )src/adanb/.*\n)+", rf"\g<1>{paths.PINNED_VERSION}\n", stages)
+    stages = re.sub(r"(?m)(?:^( +- )src/adanb\b.*\n)+", rf"\g<1>{paths.PINNED_VERSION}\n", stages)
     params = (source / paths.PARAMS).read_text(encoding="utf-8")
     write_text(directory / "dvc.yaml", stages)
     write_text(directory / paths.PARAMS, _with_keys(params, datasets=datasets, paper=paper))

@@ -130,12 +130,15 @@ class Params(Section):
     noise: Noise
     experiments: Annotated[dict[Name, Experiment], Field(min_length=1)]
     paper: bool
+    run_studies: list[Name] = []
     studies: dict[Name, StudyParams] = {}
 
     @model_validator(mode="after")
-    def _experiments_exist(self) -> Self:
+    def _names_exist(self) -> Self:
         if "paper" in self.experiments or (self.paper and "fair" not in self.experiments):
             raise ValueError("`paper: true` rescores `experiments.fair`, and has no entry itself")
+        if unknown := sorted(set(self.run_studies) - self.studies.keys()):
+            raise ValueError(f"run_studies: no entry under `studies` is named {unknown[0]}")
         for name, dataset in self.datasets.items():
             if unknown := sorted(dataset.overrides.keys() - {"fair", "tuned", *self.experiments}):
                 raise ValueError(f"datasets.{name}.overrides: no experiment is named {unknown[0]}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from adanb.errors import InputError
-from adanb.evaluation.measures import measure
+from adanb.evaluation.measures import flip_measures, measure
 from adanb.evaluation.significance import exact_interval, holm, mcnemar
 from adanb.pipeline import paths
 from adanb.pipeline.stage import read_json
@@ -73,11 +73,7 @@ def _score_filter(
     rows: int, dropped: int, noise_rate: float | None, flipped: int | None = None, found: int = 0
 ) -> dict[str, float | None]:
     shares = {"dropped": dropped / rows, "noise_rate": noise_rate}
-    if flipped is not None:
-        shares["flip_precision"] = found / dropped if dropped else None
-        shares["flip_recall"] = found / flipped if flipped else None
-        shares["flip_f1"] = 2 * found / max(dropped + flipped, 1)
-    return shares
+    return shares if flipped is None else shares | flip_measures(dropped, flipped, found)
 
 
 def _score(facts: Facts, labels: np.ndarray, predicted: np.ndarray) -> Score:
