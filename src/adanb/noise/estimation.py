@@ -18,6 +18,7 @@ _SIGNIFICANT = 1.5
 # can mimic it. Where that is a risk, flips must also gain this much for each row.
 _GAIN_PER_ROW = 0.0005
 _LOW_RATE = 0.05
+_HARD_CLASS_ERROR = 0.2
 _LEAST_KAPPA = 0.3  # below this, models are near chance
 _FLAT_ERROR = 0.7  # the surer half's error over all rows', above which errors ignore confidence
 _ROWS_OF_PRIOR = 10  # pull each class's flips towards the common rate
@@ -41,7 +42,7 @@ class _Record:
         self.error = is_wrong.mean()
         chance_error = 1 - counts @ np.bincount(predicted, minlength=k) / len(labels) ** 2
         self.kappa = 1 - self.error / max(chance_error, 1e-12)
-        self.has_hard_class = (np.bincount(labels, is_wrong, k) > counts / 2).any()
+        self.has_hard_class = (np.bincount(labels, is_wrong, k) > _HARD_CLASS_ERROR * counts).any()
 
 
 def estimate_noise(

@@ -1,0 +1,22 @@
+"""Run one of the studies in params.yaml, and write its tables and figures."""
+
+from adanb.data.writing import write_csv
+from adanb.evaluation.study import run_study
+from adanb.pipeline import paths
+from adanb.pipeline.stage import read_json, run
+from adanb.pipeline.study_data import load_study_data
+from adanb.reporting.study import write_study
+
+
+def main(name: str) -> None:
+    settings = read_json(paths.settings("studies", name))
+    datasets, positive = load_study_data(settings.pop("datasets"))
+    study = run_study(datasets, positive=positive, cache=paths.STUDY_CACHE, **settings)
+    write_study(study, paths.study(name))
+    write_csv(study.fits, paths.timed_fits(name))
+    n_failed = (study.fits["failure"] != "").sum()
+    print(f"{len(study.fits):,} fits, {n_failed:,} failed: {paths.study(name) / 'leaderboard.md'}")
+
+
+if __name__ == "__main__":
+    run(main)
