@@ -1,9 +1,8 @@
-import arff
 import numpy as np
 import pandas as pd
 import pytest
 
-from adanb import C45Classifier
+from adanb import C45Classifier, read_table
 from adanb.classifiers.c45.pieces import BY_CATEGORY, MISSING, divide, sort_order, sorting_space
 from adanb.classifiers.c45.splitting import NO_TEST, best_test
 
@@ -22,18 +21,9 @@ J48 = {
 }
 
 
-def read_as_declared(path):
-    relation = arff.loads(path.read_text())
-    names, kinds = zip(*relation["attributes"], strict=True)
-    types = [pd.CategoricalDtype(kind) if isinstance(kind, list) else float for kind in kinds]
-    table = pd.DataFrame(relation["data"], columns=names)
-    table = table.astype(dict(zip(names, types, strict=True)))
-    return table.iloc[:, :-1], table.iloc[:, -1]
-
-
 @pytest.mark.parametrize("name", J48)
 def test_it_matches_j48(name, real_data):
-    X, y = read_as_declared(real_data / "weka" / f"{name}.arff")
+    X, y = read_table(real_data / "weka" / f"{name}.arff", -1)
     model = C45Classifier().fit(X, y)
     *counts, root = J48[name]
     assert [model.get_n_leaves(), model.get_n_nodes(), (model.predict(X) == y).sum()] == counts

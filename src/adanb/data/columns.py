@@ -48,7 +48,7 @@ class ColumnReader:
             values = Values.of(cells)
             numbers = None if column.kind == "category" else self._learn_written(column, values)
             if numbers is None:
-                return self._learn_categories(name, values, column.lenient)
+                return self._learn_categories(name, values, column.lenient, _unused(cells))
         if np.isnan(numbers).all():
             raise InputError(f"`types` makes {name!r} a {kind}, but none of its cells is one.")
         if kind is None and numbers_identify(name, numbers, position == 0, self._headed):
@@ -79,12 +79,14 @@ class ColumnReader:
         return None
 
     def _learn_categories(
-        self, name: str, values: Values, wanted: bool
+        self, name: str, values: Values, wanted: bool, unused: list[str]
     ) -> tuple[Column, Converted]:
         missing = missing_texts(values, self.markers)
         if not wanted and (reason := why_not_categories(name, values, missing, self._headed)):
             raise NotAFeature(reason)
         categories = to_categories(values, missing)
+        if unused:
+            categories = categories.add_categories(sorted({*unused} - {*categories.categories}))
         return Column(name, "category", categories.categories.tolist()), categories
 
     def convert(self, position: int, column: Column) -> Converted:
@@ -207,3 +209,11 @@ def _narrowed(numbers: np.ndarray) -> np.ndarray:
         return whole
     infinite = np.isinf(numbers)
     return np.where(infinite, np.nan, numbers) if infinite.any() else numbers
+
+
+def _unused(cells: pa.ChunkedArray) -> list[str]:
+    """Return the categories that the file declares and no row has. C4.5 gives each a branch."""
+    if not pa.types.is_dictionary(cells.type):
+        return []
+    declared = {value for chunk in cells.chunks for value in chunk.dictionary.to_pylist()}
+    return [value for value in declared - set(cells.unique().to_pylist()) if isinstance(value, str)]

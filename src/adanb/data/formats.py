@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from adanb.data.cells import Cells
 from adanb.data.delimited import read_delimited
@@ -90,6 +91,10 @@ def _read_arff(text: str) -> Cells:
         column = pa.chunked_array(
             [cells], pa.float64() if kind in ("NUMERIC", "REAL") else "string"
         )
+        if isinstance(kind, list):
+            declared = pa.array([value for value in kind if value is not None], "string")
+            codes = pc.index_in(column.combine_chunks(), declared)
+            column = pa.chunked_array([pa.DictionaryArray.from_arrays(codes, declared)])
         names.append(name)
-        columns.append(column.dictionary_encode() if isinstance(kind, list) else column)
+        columns.append(column)
     return Cells(names, columns, np.array(row_numbers))
