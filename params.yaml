@@ -81,6 +81,54 @@ experiments:
 # that its judge gets right. That recreates the published tables, but says nothing of new rows.
 paper: true
 
-# Longer comparisons of many classifiers. Only those named in `run_studies` are run.
+# Studies compare many classifiers over many splits; adanb's docs/studies.md has every key.
+# Only those listed here run, such as `run_studies: [noise]`.
 run_studies: []
-studies: {}
+
+studies:
+  # How each classifier stands up to flipped training labels.
+  noise:
+    datasets: {adult: null}  # null is the entry of that name under `datasets`
+    classifiers:
+      NB+ADA: nb_ada
+      AdaBoost: adaboost
+      Forest: forest
+      HGB: {use: sklearn.ensemble.HistGradientBoostingClassifier, early_stopping: true}
+    resampling: holdout  # or kfold, bootstrap
+    repeats: 3
+    noise_rates: [0, 0.1, 0.2, 0.3]
+    noise_kind: class_to_class  # or uniform
+
+  # Two published comparisons. Put their files in input/ first.
+  xapi:
+    datasets:
+      xapi: {path: input/xAPI-Edu-Data.csv, target: Class}
+    classifiers:
+      NB: {use: nb, numeric: gaussian}
+      CART unpruned: {use: cart, criterion: entropy, pruning: null}
+      CART at cp 0.02: {use: cart, criterion: entropy, pruning: 0.02}
+      CART pruned by CV: {use: cart, criterion: entropy}
+      C4.5: c45
+    resampling: holdout
+    test_size: 0.2917  # 140 of 480 rows
+    repeats: 100
+  ensembles: &ensembles
+    datasets:
+      cm1: {path: input/cm1.arff, target: defects}
+      adult: null
+    classifiers:
+      NB: &nb {use: nb, numeric: gaussian}
+      Tree: c45
+      Forest: &forest {use: forest, n_estimators: 10}
+      Bagged NB: {use: bagging, estimator: *nb}
+      Bagged tree: {use: bagging, estimator: c45}
+      Bagged forest: {use: bagging, estimator: *forest}
+      Boosted NB: {use: adaboost_m1, estimator: *nb}
+      Boosted tree: {use: adaboost_m1, estimator: c45}
+      Boosted forest: {use: adaboost_m1, estimator: *forest}
+    resampling: kfold
+    folds: 10
+  ensembles_bootstrap:
+    <<: *ensembles
+    resampling: bootstrap
+    repeats: 5

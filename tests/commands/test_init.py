@@ -63,6 +63,8 @@ def test_a_test_file_is_tracked_and_read_with_the_training_files_types():
 def test_the_pinned_version_stands_in_for_the_package(monkeypatch, capsys):
     init("project")
     monkeypatch.chdir("project")
+    params = load_params()
+    assert params.studies["noise"].datasets.keys() == params.datasets.keys()
     assert "src/adanb" not in Path("dvc.yaml").read_text()
     assert paths.PINNED_VERSION.read_text().strip() == adanb.__version__
     paths.PINNED_VERSION.write_text("0.0.1\n")

@@ -123,7 +123,11 @@ def _write_project(
     stages = re.sub(r"(?m)(?:^( +- )src/adanb\b.*\n)+", rf"\g<1>{paths.PINNED_VERSION}\n", stages)
     params = (source / paths.PARAMS).read_text(encoding="utf-8")
     write_text(directory / "dvc.yaml", stages)
-    write_text(directory / paths.PARAMS, _with_keys(params, datasets=datasets, paper=paper))
+    # Of the checkout's studies, only this one suits any data.
+    study = YAML(typ="safe").load(params)["studies"]["noise"]
+    study["datasets"] = dict.fromkeys(datasets)
+    params = _with_keys(params, datasets=datasets, paper=paper, studies={"noise": study})
+    write_text(directory / paths.PARAMS, params)
     write_text(directory / paths.PINNED_VERSION, f"{adanb.__version__}\n")
     write_text(directory / ".gitignore", _IGNORED)
 
@@ -146,7 +150,7 @@ def _with_keys(text: str, **values: Any) -> str:
     for key, value in values.items():
         block = StringIO()
         yaml.dump({key: value}, block)
-        before, after = re.split(rf"(?m)^{key}:.*\n(?: .*\n)*", text)
+        before, after = re.split(rf"(?m)^{key}:.*\n(?:\n* .*\n)*", text)
         text = before + block.getvalue() + after
     return text
 

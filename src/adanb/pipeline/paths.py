@@ -11,6 +11,7 @@ DOWNLOADS = Path("data/downloads")
 SETTINGS = Path("data/settings")
 OUTCOMES = Path("data/outcomes")
 SCORES = Path("data/scores.json")
+STUDY_CACHE = Path("data/study-cache")
 
 # In git.
 METRICS = Path("metrics")
@@ -75,3 +76,12 @@ def metrics(experiment: str, dataset: str, classifier: str) -> Path:
 
 def plot(*parts: str) -> Path:
     return PLOTS.joinpath(*parts).with_suffix(".png")
+
+
+def study(name: str) -> Path:
+    return Path("studies", name)
+
+
+def timed_fits(name: str) -> Path:
+    """Every fit of a study with its time, which would keep `study` from being byte-stable."""
+    return Path("data/study-times", f"{name}.csv")
