@@ -2,7 +2,7 @@
 
     python benchmarks/noisy_labels.py            # every fit; finished ones are remembered
     python benchmarks/noisy_labels.py --full     # the four full sets, clean labels
-    python benchmarks/noisy_labels.py --timing   # fit times, one fit at a time, on all cores
+    python benchmarks/noisy_labels.py --timing   # fit times at 20% noise, each on all cores
 
 It needs the `benchmarks` extra and the data that `real_data.py` describes.
 """
@@ -36,7 +36,9 @@ OURS = {"NB": "nb", "ADA+NB": "ada_nb", "AdaBoost": "adaboost", "NB+ADA": "nb_ad
 EVERY = PEERS | OURS
 
 
-def noisy_fits(names: list[str], classifiers: list[str], **options: object) -> pd.DataFrame:
+def noisy_fits(
+    names: list[str], classifiers: list[str], only: str | None = None, **options: object
+) -> pd.DataFrame:
     tables = []
     for name in names:
         X, y = load(name)
@@ -48,6 +50,8 @@ def noisy_fits(names: list[str], classifiers: list[str], **options: object) -> p
             "uniform": {0.0: "none", 0.2: "20%", high: "40% (30%)"},
             "class_to_class": {0.3: "class to class"},
         }.items():
+            if not (rates := {rate: text for rate, text in rates.items() if only in (None, text)}):
+                continue
             fits = study({name: (X, y)}, classifiers, noise_kind=kind, noise_rates=rates, **options)
             tables.append(fits.assign(noise=fits["noise_rate"].map(rates)))
     return pd.concat(tables)
@@ -99,15 +103,18 @@ def show_accuracy(fits: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(__doc__)
+    parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--sets", nargs="+", choices=DESIGN + HELD_OUT, default=DESIGN + HELD_OUT)
     parser.add_argument("--classifiers", nargs="+", choices=EVERY, default=list(EVERY))
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, help="3, or 1 on the full sets")
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--timing", action="store_true")
     arguments = parser.parse_args()
     enable_progress()
-    remembered = {"repeats": arguments.seeds, "cache": CACHE / "study"}
+    remembered = {
+        "repeats": arguments.seeds or (1 if arguments.full else 3),
+        "cache": CACHE / "study",
+    }
     if arguments.full:
         contenders = [name for name in ("HGB", "RF", "NB+ADA") if name in arguments.classifiers]
         fits = study({name: load(name) for name in PAPER}, contenders, **remembered)
@@ -116,7 +123,7 @@ def main() -> None:
         show("Accuracy on the full sets", scores, 2)
     elif arguments.timing:
         adanb.NBAdaClassifier().fit(*(part[:500] for part in load("adult")))  # loads the kernels
-        fits = noisy_fits(arguments.sets, ["CL(RF)", "NB+ADA"], n_jobs=1)
+        fits = noisy_fits(arguments.sets, ["CL(RF)", "NB+ADA"], only="20%", n_jobs=1)
         seconds = means(fits, "fit_seconds", ["dataset"])
         seconds.loc["Mean"] = seconds.mean()
         show("Seconds to fit", seconds.assign(Ratio=seconds["NB+ADA"] / seconds["CL(RF)"]), 2)

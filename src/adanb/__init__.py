@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "AdaBoostClassifier": "classifiers.adaboost.classifier",
     "AdaNBClassifier": "classifiers.hybrids",
+    "BaggingClassifier": "classifiers.bagging",
     "C45Classifier": "classifiers.c45.classifier",
     "CARTClassifier": "classifiers.cart",
     "InputError": "errors",

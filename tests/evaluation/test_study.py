@@ -3,8 +3,11 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 
 from adanb import InputError, run_study
 from adanb.evaluation.catalogue import NAMED
@@ -184,3 +187,40 @@ def test_processes_and_dask_give_the_same_files(tmp_path):
 def test_a_mistyped_classifier_is_named(description, named):
     with pytest.raises(InputError, match=named):
         run_study(WINE, {"model": description})
+
+
+class Amnesiac(ClassifierMixin, BaseEstimator):
+    """Fails if asked about a group that it was trained on. Its first column is the group."""
+
+    def fit(self, X, y):
+        self.classes_, self.seen_ = np.unique(y), set(X.iloc[:, 0])
+        return self
+
+    def predict(self, X):
+        assert not self.seen_ & set(X.iloc[:, 0])
+        return np.zeros(len(X), dtype=int)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_no_inner_fold_splits_a_group_or_copies_of_a_row(grouped):
+    groups = np.arange(200) // (4 if grouped else 1)
+    data = {"rows": (groups[:, None], np.arange(200) % 2, groups if grouped else None)}
+    inner = GroupKFold(3) if grouped else KFold(3, shuffle=True, random_state=0)
+    classifiers = {
+        "hybrid": {"use": "filtered", "judge": Amnesiac(), "learner": Amnesiac()},
+        "search": GridSearchCV(Amnesiac(), {}, cv=inner, error_score="raise"),
+    }
+    study = run_study(data, classifiers, resampling="bootstrap", n_jobs=1)
+    assert study.fits["failure"].tolist() == ["", ""]
+
+
+def test_a_category_seen_only_in_testing_fails_no_classifier():
+    X = pd.DataFrame({"kind": ["rare"] + ["a", "b"] * 20})
+    study = run_study({"rows": (X, X["kind"] == "a")}, {"lr": LogisticRegression()}, n_jobs=1)
+    assert study.leaderboard()["accuracy"].item() > 0.9
+
+
+@pytest.mark.parametrize("mistake", [{"test_size": 30}, {"repeats": 0}, {"positive": {"vine": 1}}])
+def test_a_bad_argument_is_refused(mistake):
+    with pytest.raises(InputError):
+        run_study(WINE, ["nb"], **mistake)

@@ -16,6 +16,7 @@ from sklearn.utils import check_array
 _NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 # HistGradientBoosting refuses a categorical column with more values.
 _MAX_DECLARED_CATEGORIES = 255
+_CELLS_WORTH_SHRINKING = 1_000_000
 
 
 def as_table(X: Any) -> pd.DataFrame | np.ndarray:
@@ -64,11 +65,13 @@ class TableEncoder:
     def encode(self, X: Any) -> np.ndarray:
         """Return the encoded table. It may be `X` itself, so do not write to it."""
         X = as_table(X)
+        dtype = _smallest_float(X, self.categories)
         if _is_plain_numbers(X) and not any(self.categories):
-            values = np.asarray(X)
-            values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
+            values = (
+                X.to_numpy(dtype) if isinstance(X, pd.DataFrame) else X.astype(dtype, copy=False)
+            )
         else:
-            values = np.empty(X.shape, order="F")
+            values = np.empty(X.shape, dtype, order="F")
             for position, (name, column) in enumerate(pd.DataFrame(X).items()):
                 known = self.categories[position]
                 values[:, position] = _codes(column, known) if known else _numbers(column, name)
@@ -95,6 +98,26 @@ def _is_plain_numbers(X: pd.DataFrame | np.ndarray) -> bool:
     if isinstance(X, np.ndarray):
         return X.dtype.kind in "fiub"
     return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(X.dtypes))
+
+
+def _smallest_float(X: pd.DataFrame | np.ndarray, categories: list[list[str] | None]) -> type:
+    """Return float32, at half the memory, where that holds every cell exactly."""
+    if isinstance(X, np.ndarray):
+        return np.float32 if _fits_float32(X) else np.float64
+    if X.size < _CELLS_WORTH_SHRINKING:
+        return np.float64
+    columns = (
+        column for (_, column), known in zip(X.items(), categories, strict=True) if not known
+    )
+    return (
+        np.float32 if all(_fits_float32(np.asarray(column)) for column in columns) else np.float64
+    )
+
+
+def _fits_float32(cells: np.ndarray) -> bool:
+    if cells.dtype.kind in "iu":
+        return bool(cells.min() > -(2**24) and cells.max() < 2**24)
+    return np.can_cast(cells.dtype, np.float32)
 
 
 def _categories(column: pd.Series) -> list[str] | None:

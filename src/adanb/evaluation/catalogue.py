@@ -15,7 +15,7 @@ NAMED: dict[str, tuple[str, dict[str, Any]]] = {
     "cart": ("adanb.CARTClassifier", {}),
     "c45": ("adanb.C45Classifier", {}),
     "forest": ("sklearn.ensemble.RandomForestClassifier", {}),
-    "bagging": ("adanb.classifiers.bagging.BaggingClassifier", {}),
+    "bagging": ("adanb.BaggingClassifier", {}),
     "adaboost_m1": ("adanb.AdaBoostClassifier", {"algorithm": "M1", "n_estimators": 10}),
 }
 _PARTS = {"estimator", "judge", "learner", "clf"}

@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from adanb.classifiers.base import TableClassifier
 from adanb.classifiers.encoding import TableEncoder
+
+_SEARCHES = (GridSearchCV, RandomizedSearchCV)  # they hand `groups` to their splitter
 
 
 @dataclass(eq=False)
@@ -49,25 +53,47 @@ def _fit_and_predict(
     model: Any, data: StudyData, train: np.ndarray, given: np.ndarray, test: np.ndarray
 ) -> Outcome:
     # A classifier's own inner folds must not put copies of a row on both sides. It is told the
-    # groups if it can take them, and otherwise gets each row once, with a weight.
+    # groups if it can take them, and otherwise gets each row once, weighted if it can be.
     rows, first, place, copies = np.unique(train, True, True, True)
-    has_copies, extras = len(rows) < len(train), {}
-    if has_fit_parameter(model, "groups") and (has_copies or data.groups is not None):
-        extras["groups"] = train if data.groups is None else data.groups[train]
-    elif has_copies and has_fit_parameter(model, "sample_weight"):
-        train, given, extras["sample_weight"] = rows, given[first], copies.astype(float)
+    takes_groups, extras = has_fit_parameter(model, "groups"), {}
+    merges_copies = len(rows) < len(train) and not takes_groups
+    if merges_copies:
+        train, given = rows, given[first]
+        if has_fit_parameter(model, "sample_weight"):
+            extras["sample_weight"] = copies.astype(float)
+    if data.groups is not None and (takes_groups or isinstance(model, _SEARCHES)):
+        extras["groups"] = data.groups[train]
+    elif len(rows) < len(train):
+        extras["groups"] = train
 
     X, X_test = data.features.iloc[train], data.features.iloc[test]
     if not isinstance(model, TableClassifier):
-        encoder = TableEncoder.learn(X)
-        X, X_test = (encoder.as_frame(encoder.encode(part)) for part in (X, X_test))
+        X, X_test = _encode(X, X_test, _takes_missing_cells(model))
     start = time.perf_counter()
     model.fit(X, given, **extras)
     seconds = time.perf_counter() - start
 
+    predicted = np.ravel(model.predict(X_test))
+    if not np.isin(predicted, np.arange(len(data.classes))).all():
+        raise ValueError("it predicts values that are not classes")
     dropped = getattr(model, "noise_mask_", np.empty(0, dtype=bool))
     if hasattr(model, "get_label_issues"):  # cleanlab
         dropped = model.get_label_issues()["is_label_issue"].to_numpy()
-    if len(dropped) and "sample_weight" in extras:
+    if len(dropped) and merges_copies:
         dropped = dropped[place]
-    return Outcome(np.ravel(model.predict(X_test)).astype(np.int32), dropped, seconds)
+    return Outcome(predicted.astype(np.int32), dropped, seconds)
+
+
+def _encode(X: pd.DataFrame, X_test: pd.DataFrame, takes_missing: bool) -> list[pd.DataFrame]:
+    encoder = TableEncoder.learn(X)
+    values, test_values = encoder.encode(X), encoder.encode(X_test)
+    for column in np.flatnonzero(encoder.n_categories * (not takes_missing)):
+        # A category that only test rows have would be a missing cell, and fail the whole fit.
+        commonest = np.bincount(np.nan_to_num(values[:, column]).astype(int)).argmax()
+        test_values[np.isnan(test_values[:, column]), column] = commonest
+    return [encoder.as_frame(values), encoder.as_frame(test_values)]
+
+
+def _takes_missing_cells(model: Any) -> bool:
+    parts = [model, *model.get_params().values()]
+    return any(get_tags(p).input_tags.allow_nan for p in parts if isinstance(p, BaseEstimator))

@@ -88,8 +88,8 @@ class Study:
     def comparisons(self) -> pd.DataFrame:
         """Test each pair of classifiers, with Holm's correction within a data set and rate.
 
-        `t_test_p` is the corrected resampled t-test. `mcnemar_p` uses the first test set alone,
-        since the others are not independent of it.
+        `t_test_p` is the corrected resampled t-test. `mcnemar_p` uses the test rows of the first
+        repeat alone, since later repeats test the same rows again.
         """
         tables = []
         by_setting = sorted(zip(self.cases, self.outcomes, strict=True), key=lambda c: c[0][:4])
@@ -117,11 +117,13 @@ class Study:
         accuracy = {name: np.array([r.mean() for r in own]) for name, own in right.items()}
         test_to_train = sum(len(c.test) for c in cases) / sum(len(c.train) for c in cases)
         has_t_test = len(cases) > 1 and self.resampling != "bootstrap"
+        n_first = sum(case.repeat == 0 for case in cases)
+        once = {name: np.concatenate(own[:n_first]) for name, own in right.items()}
         rows = []
         for a, b in combinations(right, 2):
             gaps = accuracy[a] - accuracy[b]
             t_test = corrected_t_test(gaps, test_to_train) if has_t_test else np.nan
-            rows.append((a, b, gaps.mean(), t_test, mcnemar(right[a][0], right[b][0])))
+            rows.append((a, b, gaps.mean(), t_test, mcnemar(once[a], once[b])))
         return rows
 
     def _confusion(self, case: Case, outcome: Outcome) -> np.ndarray:

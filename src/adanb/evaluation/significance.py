@@ -50,8 +50,8 @@ def corrected_t_test(differences: np.ndarray, test_to_train: float) -> float:
     """
     n = len(differences)
     variance = np.var(differences, ddof=1) * (1 / n + test_to_train)
-    if variance == 0:
-        return float(not np.any(differences))
+    if np.ptp(differences) < 1e-12:
+        return np.nan if np.any(differences) else 1.0
     return float(2 * special.stdtr(n - 1, -abs(np.mean(differences)) / np.sqrt(variance)))
 
 

@@ -71,8 +71,14 @@ def run_study(
     """
     if resampling not in METHODS:
         raise InputError(f"`resampling` must be one of {', '.join(METHODS)}, not {resampling!r}.")
+    if not (datasets and classifiers and len(noise_rates) and repeats > 0):
+        raise InputError("A study needs a data set, a classifier, a noise rate and a repeat.")
+    if not 0 < test_size < 1 or folds < 2:
+        raise InputError("`test_size` must be a share between 0 and 1, and `folds` 2 or more.")
+    if unknown := set(positive or ()) - set(datasets):
+        raise InputError(f"`positive` names {min(unknown)!r}, which is not one of the data sets.")
     if not isinstance(classifiers, Mapping):
-        classifiers = {name: name for name in classifiers}
+        classifiers = {str(described): described for described in classifiers}
     built = {name: build_classifier(described) for name, described in classifiers.items()}
     tables = {
         name: _as_study_data(name, (positive or {}).get(name), *parts)
@@ -98,10 +104,12 @@ def run_study(
 
 def _as_study_data(name: str, positive: Any, X: Any, y: Any, groups: Any = None) -> StudyData:
     X = pd.DataFrame(as_table(X))
-    labels, classes = pd.factorize(y if isinstance(y, pd.Series) else np.asarray(y), sort=True)
+    labels, classes = pd.factorize(y if isinstance(y, pd.Series) else np.ravel(y), sort=True)
     if len(labels) != len(X) or labels.min() < 0 or len(classes) < 2:
         raise InputError(f"{name} needs a label for each of its rows, and two classes or more.")
     if groups is not None:
+        if len(groups) != len(X):
+            raise InputError(f"{name} has {len(X):,} rows, but {len(groups):,} groups for them.")
         groups = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
     place = positive_class(labels, classes, None if positive is None else str(positive))
     return StudyData(X, labels, np.asarray(classes), groups, place)
@@ -162,5 +170,9 @@ def _workers(n_jobs: int, scheduler: str | None, tables: list[StudyData]) -> Ite
         from distributed import Client
     except ImportError:
         raise InputError("A scheduler needs Dask: install adanb with its `dask` extra.") from None
-    with Client(scheduler) as client, joblib.parallel_config("dask", client=client, scatter=tables):
+    try:
+        client = Client(scheduler, timeout=10)
+    except OSError:
+        raise InputError(f"No Dask scheduler answers at {scheduler}.") from None
+    with client, joblib.parallel_config("dask", client=client, scatter=tables):
         yield joblib.Parallel(-1, **options)

@@ -37,6 +37,7 @@ FORMAT_VERSION = 1
 _CLASSES = {
     "AdaBoostClassifier": "adanb.classifiers.adaboost.classifier",
     "AdaNBClassifier": "adanb.classifiers.hybrids",
+    "BaggingClassifier": "adanb.classifiers.bagging",
     "Binner": "adanb.classifiers.binning",
     "C45Classifier": "adanb.classifiers.c45.classifier",
     "CARTClassifier": "adanb.classifiers.cart",

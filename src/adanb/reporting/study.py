@@ -46,18 +46,14 @@ def write_study(study: Study, folder: str | os.PathLike[str]) -> None:
 
 
 def leaderboard(study: Study, comparisons: pd.DataFrame) -> str:
-    has_t_test = comparisons["t_test_p"].notna().any()
-    test = (
-        "the corrected resampled t-test" if has_t_test else "McNemar's test on the first test set"
-    )
-    parts = [
-        "# Leaderboard",
-        f"Means in percent, over {_RESAMPLING[study.resampling]}. *p* compares each classifier "
-        f"with the first by {test}, with Holm's correction over all pairs.",
-    ]
-    comparisons = comparisons.assign(
-        p=comparisons["t_test_p_holm" if has_t_test else "mcnemar_p_holm"]
-    )
+    parts = ["# Leaderboard", f"Means in percent, over {_RESAMPLING[study.resampling]}."]
+    # No test covers the mean of several bootstraps.
+    is_single = len(study.cases) == study.fits.groupby(SETTING).ngroups
+    test = "mcnemar_p_holm" if is_single else "t_test_p_holm"
+    comparisons = comparisons.assign(p=comparisons[test]).dropna(subset="p")
+    if len(comparisons):
+        method = "McNemar's test" if is_single else "the corrected resampled t-test"
+        parts.append(f"*p* compares each classifier with the first by {method}, Holm-corrected.")
     p_values = comparisons.set_index([*SETTING, "first", "second"])["p"].to_dict()
     for (dataset, rate), board in study.leaderboard().groupby(SETTING, sort=False):
         shown = [name for name in _PERCENT_COLUMNS if board[name].notna().any()]

@@ -1,0 +1,117 @@
+"""Every interface on made-up tables of awkward shapes, to find what grows badly.
+
+python benchmarks/shapes.py [SHAPE ...]           # the estimators and the study
+python benchmarks/shapes.py --commands [SHAPE ...]  # audit, dvc repro, predict and report
+python benchmarks/shapes.py --growth              # Covertype's rows, once and ten times
+"""
+
+import argparse
+import contextlib
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from speed import arrays, command, peak_megabytes, show
+
+import adanb
+
+SHAPES = {
+    "small": {"rows": 200},
+    "long": {"rows": 5_000_000, "columns": 8},
+    "wide": {"rows": 1_000, "columns": 10_000},
+    "classes": {"rows": 20_000, "classes": 200},
+    "text": {"rows": 200_000, "texts": 50_000},
+    "gaps": {"rows": 50_000, "missing": 0.5},
+}
+MODELS = {
+    "50 stumps": partial(adanb.AdaBoostClassifier, 50, max_depth=1),
+    "NB": adanb.NaiveBayesClassifier,
+    "NB+ADA": partial(adanb.NBAdaClassifier, random_state=0),
+    "C4.5": adanb.C45Classifier,
+}
+
+
+def make(
+    rows: int, columns: int = 20, classes: int = 3, texts: int = 5, missing: float = 0
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return blobs in the first eight columns, a text column, and a tenth of labels flipped."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(classes, size=rows)
+    cells = rng.standard_normal((rows, columns), dtype=np.float32)
+    cells[:, :8] += rng.normal(0, np.log(classes), (classes, 8))[y]
+    cells[rng.random(cells.shape, dtype=np.float32) < missing] = np.nan
+    names = [f"shop {number}" for number in range(texts)]
+    shop = pd.Categorical.from_codes(rng.integers(texts, size=rows), names)
+    X = pd.DataFrame(cells.round(3)).add_prefix("x").assign(shop=shop)
+    return X, adanb.flip_labels(y, 0.1, random_state=0)
+
+
+def once(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def time_estimators(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
+    times = {}
+    for name, build in MODELS.items():
+        model = build()
+        times[f"{name} fit"] = once(partial(model.fit, X, y))
+        times[f"{name} predict"] = once(partial(model.predict, X))
+    numbers = X.drop(columns="shop").to_numpy()
+    times["50 stumps fit, array"] = once(partial(MODELS["50 stumps"]().fit, numbers, y))
+    study = partial(adanb.run_study, {"table": (X, y)}, ["nb"], folds=3, n_jobs=1)
+    return times | {"Study, 3 folds of NB": once(lambda: study().leaderboard())}
+
+
+def time_commands(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        X.assign(label=y).to_csv("table.csv", index=False)
+        target = ("--target", "label")
+        times = {
+            "audit": once(command("adanb", "audit", "table.csv", *target, "--output", "odd.csv")),
+            "init": once(command("adanb", "init", "project", "--data", "table.csv", *target)),
+        }
+        with contextlib.chdir("project"):
+            return times | {
+                "dvc repro": once(command("dvc", "repro")),
+                "predict": once(command("adanb", "predict", "../table.csv", "--output", "new.csv")),
+                "report": once(command("adanb", "report")),
+            }
+
+
+def time_growth() -> None:
+    """The longer table is Covertype's rows again and again, with its measurements jittered."""
+    X, y, _, _ = arrays("covertype")
+    X, y = np.tile(X, (10, 1)), np.tile(y, 10)
+    X[:, :10] += np.random.default_rng(0).integers(-5, 6, (len(X), 10), dtype=np.int8)
+    rows = {}
+    models = MODELS | {"10 trees of depth 16": partial(adanb.AdaBoostClassifier, 10, max_depth=16)}
+    for name in "50 stumps", "10 trees of depth 16", "NB":
+        fits = [partial(models[name]().fit, X[:size], y[:size]) for size in (len(y) // 10, len(y))]
+        times, peaks = [once(fit) for fit in fits], [peak_megabytes(fit) for fit in fits]
+        rows[name] = {
+            "Seconds": times[1],
+            "Growth in time": times[1] / times[0],
+            "Growth in memory": peaks[1] / peaks[0],
+            "Peak over the float32 table": peaks[1] * 1e6 / X.nbytes,
+        }
+    show("Ten times Covertype's training rows", rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("shapes", nargs="*", default=list(SHAPES))
+    parser.add_argument("--commands", action="store_true")
+    parser.add_argument("--growth", action="store_true")
+    arguments = parser.parse_args()
+    time_estimators(*make(200))  # loads the kernels
+    if arguments.growth:
+        time_growth()
+    else:
+        measure = time_commands if arguments.commands else time_estimators
+        times = {name: measure(*make(**SHAPES[name])) for name in arguments.shapes}
+        show("Seconds", pd.DataFrame(times).T.to_dict())

@@ -1,0 +1,224 @@
+"""Every speed figure, as a ratio to its peer in the same run. Run it on a quiet machine.
+
+    python benchmarks/speed.py [PART ...]
+
+Parts: stumps, trees, naive_bayes, reading, c45, start_up (the default is all of these), and on
+request old_peers, which makes a throwaway environment, and pipeline, which reruns `dvc repro`.
+It needs the data that `real_data.py` describes.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+import c45
+import numpy as np
+import pandas as pd
+from real_data import PAPER, load, table_file
+from sklearn import ensemble, naive_bayes, tree
+
+import adanb
+from adanb.classifiers.encoding import TableEncoder
+from adanb.evaluation.resampling import choose_test_rows
+from adanb.reporting.markdown import table
+
+OLD_PEERS = ["scikit-learn==1.5.2", "daal4py==2024.7.0", "packaging"]
+BIN = Path(sys.executable).parent
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """Return the best of up to seven runs; fewer, once they have taken two seconds."""
+    times: list[float] = []
+    while len(times) < 7 and sum(times) < 2:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_megabytes(work: Callable[[], object]) -> float:
+    """Return the most that `work` holds at once, kernels' arrays included and its input not."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+@cache
+def arrays(name: str) -> tuple[np.ndarray, ...]:
+    """Return a 70/30 split as float32 codes, the form that costs scikit-learn least."""
+    X, y = load(name)
+    X = np.nan_to_num(TableEncoder.learn(X).encode(X), nan=-1).astype(np.float32, order="C")
+    y = pd.factorize(y, sort=True)[0]
+    is_test = choose_test_rows(y, np.arange(len(y)), 0.3, seed=0)
+    return X[~is_test], y[~is_test], X[is_test], y[is_test]
+
+
+def show(title: str, rows: dict[str, dict[str, float]]) -> None:
+    figures = pd.DataFrame(rows).T
+    ratios = [name for name in figures if name.endswith("ratio")]
+    if ratios and len(rows) == len(PAPER):
+        figures.loc["Geometric mean"] = np.exp(np.log(figures[ratios]).mean())
+    cells = figures.map(lambda x: "" if np.isnan(x) else f"{x:.3g}" if x < 1000 else f"{x:.0f}")
+    print(f"\n### {title}\n\n{table(['', *cells], cells.reset_index().to_numpy())}", flush=True)
+
+
+def against_scikit_learn(n_estimators: int, depth: int) -> None:
+    fits, predictions = {}, {}
+    for name in PAPER:
+        X, y, X_test, y_test = arrays(name)
+        ours = adanb.AdaBoostClassifier(n_estimators, max_depth=depth, random_state=0)
+        weak = tree.DecisionTreeClassifier(max_depth=depth)
+        theirs = ensemble.AdaBoostClassifier(weak, n_estimators=n_estimators, random_state=0)
+        ours.fit(X[::20], y[::20])  # compilation is timed under start_up
+        peer = seconds(partial(theirs.fit, X, y))
+        one_thread = seconds(partial(ours.set_params(n_jobs=1).fit, X, y))
+        threaded = seconds(partial(ours.set_params(n_jobs=-1).fit, X, y))
+        fits[name] = {
+            "scikit-learn, s": peer,
+            "adanb, s": threaded,
+            "Fit ratio": peer / threaded,
+            "One-thread ratio": peer / one_thread,
+            "Peak MB": peak_megabytes(partial(ours.fit, X, y)),
+            "Their accuracy": 100 * theirs.score(X_test, y_test),
+            "Ours": 100 * ours.score(X_test, y_test),
+        }
+        predictions[name] = {
+            f"{label} ratio": seconds(partial(theirs.predict_proba, rows))
+            / seconds(partial(ours.predict_proba, rows))
+            for label, rows in (("All test rows", X_test), ("One row", X_test[:1]))
+        }
+    title = f"{n_estimators} SAMME trees of depth {depth}"
+    show(title, {name: fits[name] | predictions[name] for name in PAPER})
+
+
+def time_naive_bayes() -> None:
+    rows = {}
+    for name in PAPER:
+        X, y, X_test, _ = arrays(name)
+        ours = adanb.NaiveBayesClassifier(all_gaussian=True, variance_floor="shared")
+        models = naive_bayes.GaussianNB(), ours.fit(X, y)
+        fit = [seconds(partial(model.fit, X, y)) for model in models]
+        predict = [seconds(partial(model.predict, X_test)) for model in models]
+        rows[name] = {
+            "Fit ratio": fit[0] / fit[1],
+            "Predict ratio": predict[0] / predict[1],
+            "Peak MB": peak_megabytes(partial(ours.fit, X, y)),
+        }
+    show("All-Gaussian naive Bayes against GaussianNB", rows)
+
+
+def time_old_peers() -> None:
+    rows = {}
+    with tempfile.TemporaryDirectory() as folder:
+        python, data = Path(folder, "bin", "python"), Path(folder, "data.npz")
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *OLD_PEERS], check=True)
+        for name in PAPER:
+            X, y, _, _ = arrays(name)
+            np.savez(data, X=X, y=y)
+            script = Path(__file__).with_name("old_peers.py")
+            rows[name] = {}
+            for peer, algorithm in ("daal4py", "SAMME"), ("scikit-learn", "SAMME.R"):
+                theirs = json.loads(subprocess.check_output([python, script, peer, data]))
+                ours = adanb.AdaBoostClassifier(50, max_depth=1, algorithm=algorithm).fit(X, y)
+                ratio = theirs / seconds(partial(ours.fit, X, y))
+                rows[name] |= {f"{peer}, s": theirs, f"{algorithm} ratio": ratio}
+    show("50 stumps against daal4py 2024.7 (SAMME) and scikit-learn 1.5.2 (SAMME.R)", rows)
+
+
+def time_reading() -> None:
+    ours = partial(adanb.read_table, table_file("covertype"), -1)
+    mine, bare = seconds(ours), seconds(partial(pd.read_csv, table_file("covertype")))
+    show(
+        "Reading",
+        {"covertype": {"pandas, s": bare, "adanb, s": mine, "Times as long": mine / bare}},
+    )
+
+
+def time_c45() -> None:
+    if shutil.which("java") and c45.WEKA_JAR.exists():
+        ours, j48 = c45.fit_times(*load("adult"))
+        show(
+            "C4.5 against J48",
+            {"adult": {"J48, s": j48, "adanb, s": ours, "Fit ratio": j48 / ours}},
+        )
+    else:
+        print("\nC4.5 is not timed: it needs Java and Weka.")
+
+
+def command(*words: object, **environment: str) -> Callable[[], object]:
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | environment
+    return partial(subprocess.run, words, env=environment, check=True, capture_output=True)
+
+
+def time_start_up() -> None:
+    rows = {"adanb --help": seconds(command("adanb", "--help"))}
+    iris = "import adanb; from sklearn.datasets import load_iris; X, y = load_iris(return_X_y=True)"
+    for name in "AdaBoostClassifier(50, max_depth=1)", "NBAdaClassifier()":
+        with tempfile.TemporaryDirectory() as empty:
+            script = f"{iris}; adanb.{name}.fit(X, y).predict(X)"
+            run = command(sys.executable, "-c", script, NUMBA_CACHE_DIR=empty)
+            first, later = seconds(run), seconds(run)
+        rows |= {
+            f"{name}: compilation on first use": first - later,
+            f"{name}: a later script": later,
+        }
+    show("Start-up", {name: {"Seconds": value} for name, value in rows.items()})
+
+
+def time_pipeline() -> None:
+    """scikit-learn would take most of an hour, so its time is one round of each fit, multiplied.
+
+    Only the saved models count for it: not the searching, the judging or any other stage.
+    """
+    whole = seconds(command("dvc", "repro", "--force"))
+    estimate = 0.0
+    for path in Path("data/models").glob("*/*/*.adanb"):
+        model = adanb.load(path)
+        X, y, _, _ = arrays(path.parent.name)
+        kept = ~getattr(model, "noise_mask_", np.zeros(1, dtype=bool))
+        for settings in getattr(getattr(model, "learner_", model), "settings_", []):
+            weak = tree.DecisionTreeClassifier(
+                splitter="random" if settings.random_cuts else "best",
+                max_depth=settings.max_depth,
+                max_features=settings.max_features,
+                min_samples_leaf=settings.min_samples_leaf,
+            )
+            one_round = seconds(
+                partial(ensemble.AdaBoostClassifier(weak, n_estimators=1).fit, X, y)
+            )
+            estimate += one_round * settings.n_estimators * kept.mean()
+    figures = {
+        "dvc repro --force, s": whole,
+        "scikit-learn's saved models alone, estimated s": estimate,
+        "Lower bound on the ratio": estimate / whole,
+        "dvc repro with nothing to do, s": seconds(command("dvc", "repro")),
+    }
+    show("The pipeline", {name: {"Figure": value} for name, value in figures.items()})
+
+
+PARTS = {
+    "stumps": partial(against_scikit_learn, 50, 1),
+    "trees": lambda: [against_scikit_learn(10, depth) for depth in (8, 16)],
+    "naive_bayes": time_naive_bayes,
+    "reading": time_reading,
+    "c45": time_c45,
+    "start_up": time_start_up,
+}
+ON_REQUEST = {"old_peers": time_old_peers, "pipeline": time_pipeline}
+
+if __name__ == "__main__":
+    if set(sys.argv[1:]) - {*PARTS, *ON_REQUEST}:
+        sys.exit(__doc__)
+    for part in sys.argv[1:] or PARTS:
+        (PARTS | ON_REQUEST)[part]()
