@@ -88,7 +88,7 @@ class Binner:
             return ordered[cuts - 1], ordered[cuts]
 
         numeric = np.flatnonzero(n_categories == 0)
-        pairs = threads.map(neighbours, numeric)
+        pairs = threads.map(neighbours, numeric.tolist())
         low, high = (np.concatenate([[], *(pair[side] for pair in pairs)]) for side in (0, 1))
         edges = between(low, high)
         edges = np.where(edges < high, edges, low)  # neighbouring floats have nothing between

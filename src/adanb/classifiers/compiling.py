@@ -8,9 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Within a kernel these fix an integer's type. To a type checker the result is an ordinary int.
+int32 = cast(Callable[[Any], int], np.int32)
+int64 = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: F, **options: Any) -> F:

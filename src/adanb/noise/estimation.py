@@ -42,7 +42,11 @@ class _Record:
         self.error = is_wrong.mean()
         chance_error = 1 - counts @ np.bincount(predicted, minlength=k) / len(labels) ** 2
         self.kappa = 1 - self.error / max(chance_error, 1e-12)
-        self.has_hard_class = (np.bincount(labels, is_wrong, k) > _HARD_CLASS_ERROR * counts).any()
+        self._has_hard_class = (np.bincount(labels, is_wrong, k) > _HARD_CLASS_ERROR * counts).any()
+
+    def could_mistake(self, rate: float) -> bool:
+        """The few hopeless rows of a hard class look just like a little noise."""
+        return bool(self._has_hard_class and rate < _LOW_RATE)
 
 
 def estimate_noise(
@@ -54,17 +58,12 @@ def estimate_noise(
     record = _Record(clean.scores(opinions), labels)
     uniform = calibrator.fit(uniform=True, start=clean)
 
-    best = clean
-    # The few hopeless rows of a hard class look just like a little noise.
-    is_risky = record.has_hard_class and 1 - uniform.flips[0, 0] < _LOW_RATE
-    least_gain = (
-        5 * _SIGNIFICANT + 2 * _GAIN_PER_ROW * calibrator.n_rows if is_risky else _SIGNIFICANT
-    )
-    if clean.loss - uniform.loss > least_gain:
-        best = uniform
-    elif not is_risky:
-        best = _flat_error(calibrator, clean, record) or clean
+    least_gain = _SIGNIFICANT
+    if record.could_mistake(1 - uniform.flips[0, 0]):
+        least_gain = 5 * _SIGNIFICANT + 2 * _GAIN_PER_ROW * calibrator.n_rows
+    best = uniform if clean.loss - uniform.loss > least_gain else clean
     best = _uneven_flips(calibrator, uniform, min(uniform.loss, clean.loss)) or best
+    best = _flat_error(calibrator, best, record) or best
 
     # Finding no flips means clean labels only if the models are really sure of some rows.
     return best, best is not clean or record.error_when_surest <= _MOST_ERROR_IF_CLEAN
@@ -74,22 +73,21 @@ def uniform_flips(n_classes: int, rate: float) -> np.ndarray:
     return np.where(np.eye(n_classes, dtype=bool), 1 - rate, rate / (n_classes - 1))
 
 
-def _flat_error(calibrator: Calibrator, clean: Blend, record: _Record) -> Blend | None:
+def _flat_error(calibrator: Calibrator, best: Blend, record: _Record) -> Blend | None:
     """Explain by flips an error that is the same at every confidence.
 
     Where classes form tight clusters, models learn the flip rate itself, and the likelihood
     cannot tell flips from honest doubt. Far above chance, flips are the likelier story.
     """
     floor = 1 - np.trace(record.surer_half) / record.surer_half.sum()
-    if record.kappa < _LEAST_KAPPA or floor <= _FLAT_ERROR * record.error:
+    explained = np.average(1 - np.diag(best.flips), weights=record.surer_half.sum(axis=1))
+    is_flat = floor > _FLAT_ERROR * record.error and explained < _FLAT_ERROR * floor
+    if not is_flat or record.kappa < _LEAST_KAPPA or record.could_mistake(floor):
         return None
     counts = record.surer_half + _ROWS_OF_PRIOR * uniform_flips(calibrator.n_classes, floor)
-    flipped = calibrator.fit(counts / counts.sum(axis=1, keepdims=True), start=clean)
-    return (
-        flipped
-        if flipped.loss < clean.loss + _SIGNIFICANT + _GAIN_PER_ROW * calibrator.n_rows
-        else None
-    )
+    flipped = calibrator.fit(counts / counts.sum(axis=1, keepdims=True), start=best)
+    allowance = _SIGNIFICANT + _GAIN_PER_ROW * calibrator.n_rows
+    return flipped if flipped.loss < best.loss + allowance else None
 
 
 def _uneven_flips(calibrator: Calibrator, uniform: Blend, loss_to_beat: float) -> Blend | None:

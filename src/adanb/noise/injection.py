@@ -34,7 +34,7 @@ def flip_labels(y: Any, rate: float, kind: str = "uniform", random_state: Any = 
     if kind == "uniform":
         steps = (draws < rate) * rng.integers(1, max(2, len(classes)), len(codes))
     elif kind == "class_to_class":
-        steps = draws < np.where(codes % 2, rate * _QUIET_CLASS_SHARE, rate)
+        steps = (draws < np.where(codes % 2, rate * _QUIET_CLASS_SHARE, rate)).astype(int)
     else:
         raise ValueError(f"The kind must be 'uniform' or 'class_to_class', not {kind!r}.")
     return classes[(codes + steps) % len(classes)]

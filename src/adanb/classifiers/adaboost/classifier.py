@@ -184,8 +184,9 @@ class AdaBoostClassifier(ScoringClassifier):
             self.binner_ = self.binner_.only(
                 np.bincount(self.trees_.nodes[:, COLUMN], None, n_columns)
             )
-        if all(one.importances is not None for one in rounds):
-            total = sum((one.weight * one.importances for one in rounds), np.zeros(n_columns))  # type: ignore[operator]
+        shares = [one.weight * one.importances for one in rounds if one.importances is not None]
+        if len(shares) == len(rounds):
+            total = np.sum([np.zeros(n_columns), *shares], axis=0)
             self.feature_importances_ = total / (total.sum() or 1)
         if not rounds:
             self.offsets_ = np.log(np.maximum(data.priors, 1e-300))

@@ -13,7 +13,7 @@ import numpy as np
 
 from adanb.classifiers.adaboost.trees import SUBSET_BYTES
 from adanb.classifiers.binning import MISSING
-from adanb.classifiers.compiling import lean_kernel, summing_kernel
+from adanb.classifiers.compiling import int64, lean_kernel, summing_kernel
 
 NO_CUT = -1.0
 # Purities are rounded to this, so that equally good cuts tie whatever the rounding of weights.
@@ -85,13 +85,13 @@ def cut_numbers(
         order = present[low : low + n_present]
         purity, n_left, left_weight = _best_prefix(histogram, order, node, scratch)
         if purity > best_purity:
-            last, following = np.int64(order[n_left - 1]), np.int64(order[n_left])
+            last, following = int64(order[n_left - 1]), int64(order[n_left])
             if following == MISSING:
                 last = 255
             elif last != MISSING:
                 last = (last + following - 1) // 2
             # A node that saw no missing cell sends any to its heavier side.
-            first = low if has_missing else np.int64(2 * left_weight <= node.weight)
+            first = low if has_missing else int64(2 * left_weight <= node.weight)
             best_purity, best_test = purity, first << 8 | (last - first)
     return best_purity, best_test
 
@@ -100,7 +100,7 @@ def cut_numbers(
 def cut_categories(histogram: np.ndarray, n_present: int, node: Node, scratch: CutScratch) -> float:
     """Return the best purity, and leave its subset in `scratch`. Missing is a category."""
     order, keys = scratch.present[:n_present], scratch.keys
-    best_purity, label = NO_CUT, np.int64(-1)
+    best_purity, label = NO_CUT, int64(-1)
     for _ in range(1 if node.n_classes == 2 else min(node.n_classes, _CLASSES_TO_ORDER_BY)):
         label = _next_heaviest(scratch.totals[: node.n_classes], label)
         for i in range(n_present):  # insertion sort

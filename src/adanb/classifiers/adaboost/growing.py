@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from adanb.classifiers.adaboost.cutting import NO_CUT, Node
+from adanb.classifiers.adaboost.histograms import Scratch
 from adanb.classifiers.adaboost.layout import BinnedTable
 from adanb.classifiers.adaboost.splitting import (
     Limits,
     Sample,
-    Scratch,
     Split,
     find_split,
     gather,
     scramble,
 )
 from adanb.classifiers.adaboost.trees import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, goes_right
-from adanb.classifiers.compiling import kernel, lean_kernel
+from adanb.classifiers.compiling import int32, int64, kernel, lean_kernel
 from adanb.classifiers.threads import Threads
 
 Branch = tuple[int, int, int, int, int, int]
@@ -146,7 +146,7 @@ def _grow_branch(
         node = gather(sample, start, end, limits.min_rows, scratch)
         if node.n_classes < 2:
             continue
-        part, n_parts = np.int64(0), np.int64(1)  # as literals they would compile a second copy
+        part, n_parts = int64(0), int64(1)  # as literals they would compile a second copy
         split = find_split(table, sample, start, end, node, limits, seed, part, n_parts, scratch)
         if split.purity != NO_CUT:
             left, right = _apply_split(table, sample, limits, branch, node, split, scratch, draft)
@@ -173,13 +173,13 @@ def _apply_split(
         cells, subsets = table.by_column[split.column], scratch.best_subset[np.newaxis]
         n_left = n_right = np.uint64(0)
         for row in rows:
-            is_right = goes_right(cells[row], np.int32(split.test), subsets)
+            is_right = goes_right(cells[row], int32(split.test), subsets)
             rows[n_left] = spare[n_right] = row
             n_left += np.uint64(not is_right)
             n_right += np.uint64(is_right)
         for i in range(n_right):
             rows[n_left + np.uint64(i)] = spare[i]
-        middle = start + np.int64(n_left)
+        middle = start + int64(n_left)
 
     draft.nodes[parent, side] = middle
     draft.nodes[middle, COLUMN], draft.nodes[middle, TEST] = split.column, split.test
@@ -192,8 +192,8 @@ def _apply_split(
         gain -= scratch.cut.totals[label] ** 2 / node.weight
     draft.gains[middle] = max(gain, 0.0)
     return (
-        (start, middle, depth + 1, scramble(seed, np.int64(-2)), middle, np.int64(LEFT)),
-        (middle, end, depth + 1, scramble(seed, np.int64(-3)), middle, np.int64(RIGHT)),
+        (start, middle, depth + 1, scramble(seed, int64(-2)), middle, int64(LEFT)),
+        (middle, end, depth + 1, scramble(seed, int64(-3)), middle, int64(RIGHT)),
     )
 
 

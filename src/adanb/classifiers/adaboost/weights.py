@@ -33,7 +33,7 @@ def log_scores(class_weights: np.ndarray, smoothing: float) -> np.ndarray:
         for weight in class_weights[leaf]:
             total += weight
         floor = max(smoothing, total * SMALLEST_WEIGHT)
-        for label in range(scores.shape[1]):
+        for label in range(class_weights.shape[1]):
             if class_weights[leaf, label] > 0:
                 scores[leaf, label] = np.log(1 + class_weights[leaf, label] / floor)
     return scores
