@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from adanb.progress import enable_progress
 def talking_to_user() -> Iterator[None]:
     """Show progress on a terminal, and give warnings and the user's mistakes one line each."""
     enable_progress()
+    if isinstance(sys.stdout, TextIOWrapper):  # a label may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
         try:
