@@ -1,10 +1,14 @@
 """What every estimator of the paper promises."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_iris
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -134,3 +138,52 @@ def test_judge_and_learner_are_tuned_through_a_pipeline():
 def test_parameters_of_default_parts_can_be_reached():
     model = AdaNBClassifier().set_params(judge__max_depth=3, learner__alpha=0.5)
     assert (model.judge.max_depth, model.learner.alpha) == (3, 0.5)
+
+
+DAYS = pd.Series(pd.date_range("2020-01-01", periods=60))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        DAYS.dt.date,
+        DAYS.astype(object),
+        DAYS.dt.to_period("D"),
+        (DAYS - DAYS[0]).astype(object),
+        pd.Series(map(Decimal, range(60)), dtype=pd.ArrowDtype(pa.decimal128(5, 2))),
+    ],
+)
+def test_dates_and_decimals_of_any_type_are_numbers(column):
+    X, y = column.to_frame("when"), np.arange(60) >= 30
+    model = AdaBoostClassifier(1, max_depth=1).fit(X[1::2], y[1::2])
+    assert model.score(X[::2], y[::2]) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("names", "dtype"), [([2**60, 2**60 + 1], "Int64"), ([False, True], "boolean")]
+)
+def test_nullable_labels_come_back_as_they_were(names, dtype):
+    model = NaiveBayesClassifier().fit([[0], [1]], pd.Series(names, dtype=dtype))
+    assert repr(model.predict([[0], [1]]).tolist()) == repr(names)
+
+
+def test_text_in_a_column_that_was_empty_is_missing(mixed):
+    X, y = mixed
+    model = NaiveBayesClassifier().fit(X, y)
+    np.testing.assert_array_equal(
+        model.predict_proba(X.assign(empty="new")), model.predict_proba(X)
+    )
+
+
+def test_reordered_columns_are_refused_whatever_their_names():
+    X = pd.DataFrame(np.eye(2))
+    with pytest.raises(ValueError, match="same order"):
+        NaiveBayesClassifier().fit(X, [0, 1]).predict(X[[1, 0]])
+
+
+def test_a_failed_fit_leaves_no_old_model(mixed):
+    model = NaiveBayesClassifier().fit(*mixed)
+    with pytest.raises(ValueError, match="sample_weight"):
+        model.fit(*mixed, sample_weight=[1])
+    with pytest.raises(NotFittedError):
+        model.predict(mixed[0])

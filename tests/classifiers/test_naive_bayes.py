@@ -65,4 +65,13 @@ def test_it_prints_its_priors_and_tables():
     assert ["sun", "0.8", "0.3333"] in rows
     assert ["mean", "3", "30"] in rows
     binned = NaiveBayesClassifier("binned", n_bins=2).fit(X, ["go", "go", "go", "stay"])
-    assert "<= 4.007" in binned.describe()
+    assert "<= 17.59" in binned.describe()
+
+
+@pytest.mark.parametrize(("n_rare", "n_rows"), [(20, 2000), (50, 10_000)])
+def test_bins_keep_a_rare_class_that_lies_apart(n_rare, n_rows):
+    rng, y = np.random.default_rng(0), np.arange(n_rows) < n_rare
+    X, new = rng.normal(size=(n_rows, 5)), rng.normal(size=(200, 5))
+    X[y, 0] += 6
+    new[:, 0] += 6
+    assert NaiveBayesClassifier().fit(X, y).predict(new).mean() > 0.6

@@ -1,11 +1,16 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_digits, make_blobs, make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -158,3 +163,48 @@ def test_a_judge_that_learns_nothing_drops_nothing(X, rule):
     with pytest.warns(UserWarning):
         model = NoiseFilteredClassifier(judge, DecisionTreeClassifier(), rule).fit(X, [0, 1, 1, 0])
     assert not model.noise_mask_.any()
+
+
+@pytest.mark.filterwarnings("ignore:No round of boosting")
+def test_with_nothing_to_learn_a_hybrid_gives_the_priors():
+    model = NBAdaClassifier(random_state=0).fit(np.zeros((120, 1)), np.arange(120) < 36)
+    np.testing.assert_allclose(model.predict_proba([[0]]), [[0.7, 0.3]], atol=0.02)
+
+
+@pytest.mark.parametrize("seed", [1, 8, 10])
+def test_a_small_class_does_not_hide_flips_between_large_ones(seed):
+    rng, y = np.random.default_rng(seed), np.repeat([0, 1, 2], [400, 400, 20])
+    X = rng.normal(size=(820, 4)) + np.array([[0, 0, 0, 0], [5, 0, 0, 0], [0, 2, 0, 0]])[y]
+    is_flipped = (rng.random(820) < 0.1) & (y < 2)
+    report = NBAdaClassifier(random_state=0).find_noise(X, np.where(is_flipped, 1 - y, y))
+    assert f1_score(is_flipped, report.mask) > 0.8
+
+
+def test_a_clean_rare_class_with_a_weak_signal_is_kept():
+    X, y = np.random.default_rng(6).normal(size=(2000, 5)), np.arange(2000) < 40
+    X[:, 0] += y
+    assert not NBAdaClassifier(random_state=0).find_noise(X, y).mask.any()
+
+
+def test_a_weak_signal_in_few_rows_is_not_called_noise():
+    rng = np.random.default_rng(7)
+    X = rng.normal(size=(1100, 5))
+    y = 0.5 * X[:, 0] + rng.logistic(size=1100) > 0
+    assert not NBAdaClassifier(random_state=0).find_noise(X[:100], y[:100]).mask.any()
+
+
+def test_a_pipeline_gets_text_to_encode_itself():
+    X = pd.DataFrame({"size": np.arange(90) % 7, "kind": ["a", "b", "c"] * 30})
+    text = make_column_selector(dtype_include=["str"])
+    learner = make_pipeline(make_column_transformer((OneHotEncoder(), text)), LogisticRegression())
+    model = NoiseFilteredClassifier(learner=learner, random_state=0).fit(X, X["kind"] == "b")
+    assert model.score(X, X["kind"] == "b") == 1
+
+
+@pytest.mark.filterwarnings("ignore:Classes with fewer")
+@pytest.mark.parametrize("n_second", [1, 20])
+def test_another_librarys_classifier_takes_any_labels(n_second):
+    X = np.arange(40.0)[:, None]
+    y = pd.Series(pd.cut(X[:, 0], [-1, 39 - n_second, 39]))
+    model = NoiseFilteredClassifier(learner=LogisticRegression(), random_state=0).fit(X, y)
+    assert model.score(X, y) > 0.9

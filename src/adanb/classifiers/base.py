@@ -59,17 +59,27 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy. Unlike scikit-learn's measure, it takes any label type."""
+        predicted = self.predict(X)
+        is_right = predicted == np.asarray(y).reshape(len(predicted))
+        return float(np.average(is_right, weights=sample_weight))
+
     def _read_training(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
         """Check and encode the arguments of `fit`; set `classes_` and `encoder_`."""
+        # Whatever an earlier fit left must not outlive this one, even if this one fails.
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
         X = as_table(X)
         validate_data(self, X, y, skip_check_array=True)
-        y = column_or_1d(y, warn=True)
+        # scikit-learn would turn pandas' nullable integers and booleans into floats.
+        y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
         check_consistent_length(X, y, groups)
+        if groups is not None:
+            groups = pd.factorize(np.asarray(groups).reshape(len(y)), use_na_sentinel=False)[0]
+        weights = _check_weights(sample_weight, len(y))
         self.classes_, labels = _encode_labels(y)
         self.encoder_ = TableEncoder.learn(X)
-        if groups is not None:
-            groups = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-        weights = _check_weights(sample_weight, len(y))
         values, names = self.encoder_.encode(X), getattr(self, "feature_names_in_", None)
         return Rows(values, labels, weights, groups, self.classes_, self.encoder_, names)
 
@@ -83,6 +93,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         expected = self.encoder_.names if hasattr(self, "feature_names_in_") else None
         if names != expected or X.shape[1] != self.n_features_in_:
             validate_data(self, X, reset=False, skip_check_array=True)
+            # It leaves alone names that are not text.
+            texts = [str(name) for name in names or ()]
+            if texts != self.encoder_.names and sorted(texts) == sorted(self.encoder_.names):
+                raise ValueError("The columns must be in the same order as they were in `fit`.")
         return self.encoder_.encode(X)
 
     def __sklearn_tags__(self) -> Tags:

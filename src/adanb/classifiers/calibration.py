@@ -17,6 +17,7 @@ from adanb.classifiers.compiling import kernel
 _MOST_ROWS = 40_000
 _MOST_SCORES = 600_000
 _FACTOR_RIDGE = 0.05
+_LEAST_SPREAD = 0.2  # scores that barely vary are not blown up into confident ones
 _LEAST_CHANCE = 1e-6  # caps what one row can cost
 # Odds are relative to the label staying as it is, which must remain the likeliest outcome.
 _HIGHEST_ODDS = 0.9
@@ -59,7 +60,7 @@ class Calibrator:
         self.opinions -= np.einsum("mik->mi", self.opinions)[..., np.newaxis] / self.n_classes
         centres = np.einsum("mik->mk", self.opinions) / self.n_rows
         self.opinions -= centres[:, np.newaxis]
-        self.spreads = np.maximum(self.opinions.std(axis=(1, 2)), 1e-6)
+        self.spreads = np.maximum(self.opinions.std(axis=(1, 2)), _LEAST_SPREAD)
         self.opinions /= self.spreads[:, np.newaxis, np.newaxis]
         self.centres = centres / self.spreads[:, np.newaxis]
         self.counts = np.bincount(self.labels, self.weights, self.n_classes)
@@ -68,19 +69,19 @@ class Calibrator:
         self,
         flips: np.ndarray | None = None,
         *,
-        uniform: bool = False,
+        spread: np.ndarray | None = None,
         pairs: np.ndarray | None = None,
         start: Blend | None = None,
     ) -> Blend:
         """Fit a blend, given `flips` (by default none) and any further flips to estimate.
 
-        `uniform` adds one odds for every wrong label, and the mask `pairs` one more for each
-        (true class, label) that it marks.
+        `spread` adds one odds of being flipped, shared among each class's wrong labels as its row
+        says. The mask `pairs` adds one more for each (true class, label) that it marks.
         """
         n_opinions, k = len(self.opinions), self.n_classes
         known_odds = np.eye(k) if flips is None else flips
         pairs = np.zeros((k, k), dtype=bool) if pairs is None else pairs
-        wrong = (1 - np.eye(k)) / max(1, k - 1)
+        wrong = np.zeros((k, k)) if spread is None else spread
         # A class with few rows keeps the offset that its scores imply.
         offset_ridge = 2 / (1 + self.counts)
         offset_step = 1 / np.sqrt((self.counts + 5) / self.n_rows)
@@ -120,14 +121,14 @@ class Calibrator:
         first = np.zeros(n_opinions + k + 1 + pairs.sum())
         if start is None:
             log_priors = np.log(self.counts + 1)
-            first[:n_opinions] = 1.5 / n_opinions
+            first[:n_opinions] = 1.5 / n_opinions * self.opinions.std(axis=(1, 2))
             first[n_opinions : n_opinions + k] = (log_priors - log_priors.mean()) / offset_step
         else:
             first[: n_opinions + k + 1] = start.solution[: n_opinions + k + 1]
         # Starting a little inside the bounds avoids the steep slope at odds of exactly 0.
-        first[n_opinions + k] = uniform * max(first[n_opinions + k], 0.1)
+        first[n_opinions + k] = wrong.any() * max(first[n_opinions + k], 0.1)
         bounds = [(0, np.inf)] * n_opinions + [(-np.inf, np.inf)] * k
-        bounds += [(0, uniform * _HIGHEST_ODDS * (k - 1))]
+        bounds += [(0, 0 if spread is None else _HIGHEST_ODDS / spread.max())]
         bounds += [(0, _HIGHEST_ODDS / _PAIR_STEP)] * pairs.sum()
         options = {"maxiter": 100, "ftol": 0.003 / self.n_rows}
         return evaluate(minimize(objective, first, jac=True, bounds=bounds, options=options).x)[0]

@@ -13,7 +13,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from sklearn.utils import check_array
 
-_NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
+_TIME_CONTENTS = {"date", "datetime", "datetime64", "timedelta", "period"}
 # HistGradientBoosting refuses a categorical column with more values.
 _MAX_DECLARED_CATEGORIES = 255
 _CELLS_WORTH_SHRINKING = 1_000_000
@@ -66,7 +67,7 @@ class TableEncoder:
         """Return the encoded table. It may be `X` itself, so do not write to it."""
         X = as_table(X)
         dtype = _smallest_float(X, self.categories)
-        if _is_plain_numbers(X) and not any(self.categories):
+        if _is_plain_numbers(X) and self.categories.count(None) == X.shape[1]:
             values = (
                 X.to_numpy(dtype) if isinstance(X, pd.DataFrame) else X.astype(dtype, copy=False)
             )
@@ -74,23 +75,30 @@ class TableEncoder:
             values = np.empty(X.shape, dtype, order="F")
             for position, (name, column) in enumerate(pd.DataFrame(X).items()):
                 known = self.categories[position]
-                values[:, position] = _codes(column, known) if known else _numbers(column, name)
+                values[:, position] = (
+                    _numbers(column, name) if known is None else _codes(column, known)
+                )
         if np.fmax.reduce(values, None) == np.inf or np.fmin.reduce(values, None) == -np.inf:
             values = np.where(np.isinf(values), np.nan, values)
         return values
 
-    def as_frame(self, values: np.ndarray) -> pd.DataFrame:
+    def as_frame(self, values: np.ndarray, model: Any = None) -> pd.DataFrame:
         """Dress an encoded table for any classifier.
 
         Category columns are categoricals of codes: classifiers that know of categories see
-        them, and the others see numbers.
+        them, and the others see numbers. A `Pipeline` gets the text, to encode in its own way.
         """
         names = self.names if len(set(self.names)) == len(self.names) else None
         frame = pd.DataFrame(values, columns=names, copy=False)
-        for position, count in enumerate(self.n_categories):
-            if 0 < count <= _MAX_DECLARED_CATEGORIES:
-                codes = np.nan_to_num(values[:, position], nan=-1).astype(np.int16)
-                frame.isetitem(position, pd.Categorical.from_codes(codes, np.arange(float(count))))
+        for position, known in enumerate(self.categories):
+            if not known:
+                continue
+            codes = np.nan_to_num(values[:, position], nan=-1).astype(int)
+            if hasattr(model, "steps"):
+                frame.isetitem(position, pd.array(np.array([*known, None])[codes], dtype="str"))
+            elif len(known) <= _MAX_DECLARED_CATEGORIES:
+                numbers = np.arange(float(len(known)))
+                frame.isetitem(position, pd.Categorical.from_codes(codes, numbers))
         return frame
 
 
@@ -107,7 +115,7 @@ def _smallest_float(X: pd.DataFrame | np.ndarray, categories: list[list[str] | N
     if X.size < _CELLS_WORTH_SHRINKING:
         return np.float64
     columns = (
-        column for (_, column), known in zip(X.items(), categories, strict=True) if not known
+        column for (_, column), known in zip(X.items(), categories, strict=True) if known is None
     )
     return (
         np.float32 if all(_fits_float32(np.asarray(column)) for column in columns) else np.float64
@@ -123,11 +131,16 @@ def _fits_float32(cells: np.ndarray) -> bool:
 def _categories(column: pd.Series) -> list[str] | None:
     if column.dtype.kind in "fiubmM":
         return None
-    if column.dtype == object and infer_dtype(column.dropna()) in _NUMERIC_CONTENTS:
+    is_declared = column.dtype in ("category", "str", "string")
+    if not is_declared and _contents(column) in _NUMERIC_CONTENTS | _TIME_CONTENTS:
         return None
     present = list(column.dropna().unique())
     present.sort(key=lambda value: (0, value, "") if _is_number(value) else (1, 0, str(value)))
-    return list(dict.fromkeys(map(_as_text, present))) or None
+    return list(dict.fromkeys(map(_as_text, present)))
+
+
+def _contents(column: pd.Series) -> str:
+    return infer_dtype(column.dropna().to_numpy(object))
 
 
 def _is_number(value: Any) -> bool:
@@ -154,7 +167,12 @@ def _codes(column: pd.Series, known: list[str]) -> np.ndarray:
 def _numbers(column: pd.Series, name: object) -> np.ndarray:
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r}.")
-    if column.dtype.kind == "M":
+    contents = _contents(column) if column.dtype.kind == "O" else ""
+    if contents == "period":
+        column = pd.Series(pd.PeriodIndex(column).to_timestamp())
+    elif contents == "timedelta":
+        column = pd.to_timedelta(column)
+    if column.dtype.kind == "M" or contents.startswith("date"):
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()

@@ -107,10 +107,11 @@ class NoiseFilteredClassifier(TableClassifier):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Those of a default part, such as `judge__alpha`, work too."""
+        super().set_params(**{key: value for key, value in params.items() if "__" not in key})
         for name, default in self._defaults().items():
             if getattr(self, name) is None and any(key.startswith(f"{name}__") for key in params):
                 setattr(self, name, default)
-        return super().set_params(**params)
+        return super().set_params(**{key: value for key, value in params.items() if "__" in key})
 
     def _defaults(self) -> dict[str, Any]:
         return {"judge": NaiveBayesClassifier(), "learner": AdaBoostClassifier(n_jobs=self.n_jobs)}

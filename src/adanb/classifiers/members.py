@@ -3,11 +3,13 @@
 adanb's own classifiers take the encoded rows as they are. Others get `TableEncoder.as_frame`.
 """
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
@@ -17,8 +19,8 @@ from adanb.classifiers.probabilities import softmax
 
 def draw_seed(random_state: Any) -> int:
     """Return a seed for `random_state`, which is as scikit-learn takes it."""
-    if isinstance(random_state, int):
-        return random_state
+    if isinstance(random_state, Integral):
+        return int(random_state)
     return int(check_random_state(random_state).randint(2**31))
 
 
@@ -39,11 +41,17 @@ def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
     if isinstance(member, ScoringClassifier):
         return member._adopt(data)._fit(data)
     data, extras = data.weighted(), {}
+    if np.ptp(data.labels) == 0:  # as in the fold that holds out a class of one row
+        member = DummyClassifier()
     if (data.weights != 1).any() and has_fit_parameter(member, "sample_weight"):
         extras["sample_weight"] = data.weights
     if data.groups is not None and has_fit_parameter(member, "groups"):
         extras["groups"] = data.groups
-    member.fit(data.encoder.as_frame(data.values), data.classes[data.labels], **extras)
+    member.fit(
+        data.encoder.as_frame(data.values, member),
+        _layout(data)[0][data.labels].to_numpy(),
+        **extras,
+    )
     return member
 
 
@@ -52,7 +60,7 @@ def member_votes(member: Any, values: np.ndarray, owner: Rows | TableClassifier)
     if isinstance(member, ScoringClassifier):
         return member._scores(values).argmax(axis=1).astype(np.int32)
     classes, encoder = _layout(owner)
-    return classes.get_indexer(member.predict(encoder.as_frame(values))).astype(np.int32)
+    return classes.get_indexer(member.predict(encoder.as_frame(values, member))).astype(np.int32)
 
 
 def member_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
@@ -63,11 +71,18 @@ def member_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier)
     if not hasattr(member, "predict_proba"):
         return np.eye(len(classes))[member_votes(member, values, owner)]
     proba = np.zeros((len(values), len(classes)))
-    proba[:, classes.get_indexer(member.classes_)] = member.predict_proba(encoder.as_frame(values))
+    proba[:, classes.get_indexer(member.classes_)] = member.predict_proba(
+        encoder.as_frame(values, member)
+    )
     return proba
 
 
 def _layout(owner: Rows | TableClassifier) -> tuple[pd.Index, Any]:
+    """Return the labels that a member trains on, and the encoder of its columns."""
     if isinstance(owner, Rows):
-        return pd.Index(owner.classes), owner.encoder
-    return pd.Index(owner.classes_), owner.encoder_
+        classes, encoder = owner.classes, owner.encoder
+    else:
+        classes, encoder = owner.classes_, owner.encoder_
+    # scikit-learn refuses labels that are objects other than text, so those become codes.
+    is_odd = classes.dtype == object and not all(isinstance(name, str) for name in classes)
+    return pd.RangeIndex(len(classes)) if is_odd else pd.Index(classes), encoder

@@ -68,7 +68,7 @@ def _fit_and_predict(
 
     X, X_test = data.features.iloc[train], data.features.iloc[test]
     if not isinstance(model, TableClassifier):
-        X, X_test = _encode(X, X_test, _takes_missing_cells(model))
+        X, X_test = _encode(X, X_test, model)
     start = time.perf_counter()
     model.fit(X, given, **extras)
     seconds = time.perf_counter() - start
@@ -84,14 +84,14 @@ def _fit_and_predict(
     return Outcome(predicted.astype(np.int32), dropped, seconds)
 
 
-def _encode(X: pd.DataFrame, X_test: pd.DataFrame, takes_missing: bool) -> list[pd.DataFrame]:
+def _encode(X: pd.DataFrame, X_test: pd.DataFrame, model: Any) -> list[pd.DataFrame]:
     encoder = TableEncoder.learn(X)
     values, test_values = encoder.encode(X), encoder.encode(X_test)
-    for column in np.flatnonzero(encoder.n_categories * (not takes_missing)):
+    for column in np.flatnonzero(encoder.n_categories * (not _takes_missing_cells(model))):
         # A category that only test rows have would be a missing cell, and fail the whole fit.
         commonest = np.bincount(np.nan_to_num(values[:, column]).astype(int)).argmax()
         test_values[np.isnan(test_values[:, column]), column] = commonest
-    return [encoder.as_frame(values), encoder.as_frame(test_values)]
+    return [encoder.as_frame(values, model), encoder.as_frame(test_values, model)]
 
 
 def _takes_missing_cells(model: Any) -> bool:

@@ -12,7 +12,7 @@ from adanb.classifiers.folds import N_FOLDS, make_folds
 from adanb.classifiers.members import fit_member, member_proba
 from adanb.classifiers.probabilities import row_sums, softmax
 from adanb.classifiers.threads import Threads
-from adanb.noise.estimation import estimate_noise, uniform_flips
+from adanb.noise.estimation import estimate_noise, flips_at, wrong_labels
 from adanb.noise.opinions import out_of_fold
 from adanb.noise.report import NoiseReport
 
@@ -50,7 +50,7 @@ def _posterior(opinions: list[np.ndarray], data: Rows) -> NoiseReport:
     blend, is_identified = estimate_noise(opinions, data.labels, data.weights)
     k = len(data.classes)
     has_noise = np.trace(blend.flips) < k
-    flips = blend.flips if has_noise else uniform_flips(k, _RATE_FOR_RANKING)
+    flips = blend.flips if has_noise else flips_at(_RATE_FOR_RANKING, wrong_labels(np.ones(k)))
     proba = softmax(blend.scores(opinions))
     proba *= flips.T[data.labels]
     proba[np.arange(len(proba)), data.labels] += 1e-300

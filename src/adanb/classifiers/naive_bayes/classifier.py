@@ -129,6 +129,7 @@ class NaiveBayesClassifier(ScoringClassifier):
         """Return the priors and each column's table or Gaussians, as text."""
         check_is_fitted(self)
         parts = [("Priors", pd.DataFrame([self.class_prior_], ["P(class)"]))]
+        by_slot = self.tables_.log_likelihoods(self.alpha) if self.tables_ else np.empty(0)
         for column, name in enumerate(self.encoder_.names):
             if (exponent := self.attribute_weights_[column]) != 1:
                 name = f"{name} (exponent {exponent:.3g})"
@@ -136,7 +137,7 @@ class NaiveBayesClassifier(ScoringClassifier):
                 rows = [self.gaussians_.means[:, column], self.gaussians_.deviations[:, column]]
                 parts.append((name, pd.DataFrame(rows, ["mean", "deviation"])))
             elif self.tables_ and self.tables_.sizes[column] > 1:
-                parts.append((name, self.tables_.describe(column, self.encoder_, self.alpha)))
+                parts.append((name, self.tables_.describe(column, self.encoder_, by_slot)))
         return "\n\n".join(
             f"{title}\n{table.set_axis(self.classes_, axis=1).to_string(float_format='%.4g')}"
             for title, table in parts

@@ -18,6 +18,7 @@ from adanb.classifiers.threads import Threads
 
 # Off centre, so that no real value lies on an edge, where rescaling could round it across.
 _EDGE_PLACE = 0.50371
+_SMALL_BIN = 4  # times under the average
 
 
 @dataclass
@@ -38,7 +39,9 @@ class Tables:
         n_categories = data.encoder.n_categories
         is_category = n_categories > 0
         values = data.values if n_bins > 1 else data.values[:1]
-        weights = data.weights if n_bins > 1 and np.ptp(data.weights) else None
+        # Half of the bins are shared out by class, or a rare one would vanish inside one bin.
+        boosts = 1 + 1 / (len(data.classes) * data.priors[data.labels])
+        weights = data.weights * boosts if n_bins > 1 else None
         binner = Binner.learn(values, n_categories, Threads(), n_bins, _off_centre, weights)
         binner = binner.only(~is_category)
         sizes = np.where(is_category, n_categories + 1, np.where(binner.sizes > 2, binner.sizes, 1))
@@ -65,23 +68,35 @@ class Tables:
 
     def log_likelihoods(self, alpha: float, left_out: float = 0.0) -> np.ndarray:
         """Return log P(value | class) by slot, as if each count lacked `left_out` rows."""
+        rows = self.counts.sum(axis=1, keepdims=True)
         # A value that only rows of no weight had is as unknown as one that no row had.
-        is_known = self.counts.any(axis=1, keepdims=True)
-        smoothed = (self.counts + max(alpha, 1e-10)) * is_known
-        totals = np.repeat(np.add.reduceat(smoothed, self.starts), self.sizes, axis=0)
+        is_known = rows > 0
+        # Bins differ in size on purpose, so a small one gets a small share of the smoothing.
+        average = self._by_table(rows) / np.maximum(self._by_table(1.0 * is_known), 1)
+        shares = np.minimum(1, _SMALL_BIN * rows / np.maximum(average, 1e-300))
+        is_category = np.repeat(self.binner.is_category, self.sizes)[:, np.newaxis]
+        smoothed = (self.counts + max(alpha, 1e-10) * np.where(is_category, 1, shares)) * is_known
+        totals = self._by_table(smoothed)
         removed = np.minimum(self.counts, left_out)
         with np.errstate(invalid="ignore", divide="ignore"):
             return np.where(is_known, np.log((smoothed - removed) / (totals - removed)), 0)
 
-    def describe(self, column: int, encoder: TableEncoder, alpha: float) -> pd.DataFrame:
+    def _by_table(self, by_slot: np.ndarray) -> np.ndarray:
+        """Return, for each slot, the sum over its whole table."""
+        return np.repeat(np.add.reduceat(by_slot, self.starts), self.sizes, axis=0)
+
+    def describe(
+        self, column: int, encoder: TableEncoder, log_likelihoods: np.ndarray
+    ) -> pd.DataFrame:
         """Return one column's P(value | class), a row a value."""
         edges = self.binner.guide(column)
         values = encoder.categories[column] or [
             *(f"<= {e:.6g}" for e in edges),
             f"> {edges[-1]:.6g}",
         ]
-        smoothed = self.counts[self.starts[column] + 1 :][: len(values)] + alpha
-        return pd.DataFrame(smoothed / smoothed.sum(axis=0), values)
+        slots = slice(self.starts[column] + 1, self.starts[column] + self.sizes[column])
+        table = pd.DataFrame(np.exp(log_likelihoods[slots]), values)
+        return table[self.counts[slots].any(axis=1)]
 
 
 def _off_centre(low: np.ndarray, high: np.ndarray) -> np.ndarray:
