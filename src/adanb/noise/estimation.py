@@ -20,7 +20,9 @@ _GAIN_PER_ROW = 0.0005
 _LOW_RATE = 0.05
 _HARD_CLASS_ERROR = 0.2
 _LEAST_KAPPA = 0.25  # below this, models are near chance
-_FLAT_ERROR = 0.6  # the surer half's error over all rows', above which errors ignore confidence
+# Errors ignore confidence when the surer half has this share of the overall error, or more as the
+# rate to be claimed grows.
+_FLAT_ERROR = 0.55
 _MOSTLY = 0.75  # flips that explain this share of that error need no second look
 _ROWS_OF_PRIOR = 10  # pull each class's flips towards the common rate
 _MOST_ERROR_IF_CLEAN = 0.06  # in the surest tenth of rows
@@ -121,7 +123,7 @@ def _flat_error(
     cannot tell flips from honest doubt. Far above chance, flips are the likelier story.
     """
     floor = 1 - np.trace(record.surer_half) / record.surer_half.sum()
-    is_flat = floor > _FLAT_ERROR * record.error and record.rate(best) < _MOSTLY * floor
+    is_flat = floor > (_FLAT_ERROR + floor) * record.error and record.rate(best) < _MOSTLY * floor
     if not is_flat or record.is_near_chance or record.could_mistake(floor):
         return None
     counts = record.surer_half + _ROWS_OF_PRIOR * flips_at(floor, spread)
