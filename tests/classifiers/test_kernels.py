@@ -114,6 +114,7 @@ def test_every_split_is_the_best_that_a_plain_search_finds(seed):
 @pytest.mark.parametrize("params", [{"max_depth": 5, "algorithm": "M1"}, {"max_depth": 9}, {}])
 def test_the_model_does_not_depend_on_the_threads(seed, params, monkeypatch):
     monkeypatch.setattr(growing, "_CELLS_WORTH_THREADS", 10)
+    monkeypatch.setattr(growing, "_CELLS_WORTH_SHARING_A_NODE", 10)
     X, y, weights = awkward_table(seed)
     alone, together = (
         AdaBoostClassifier(10, random_state=0, n_jobs=n_jobs, **params).fit(X, y, weights)

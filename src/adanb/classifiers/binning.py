@@ -1,7 +1,8 @@
 """Cutting columns into at most 255 bins, so that a cell takes one byte.
 
 Bin 0 is a missing cell. Each column has a *guide*: for a numeric column, the rising edges
-between its bins; for a category column, the bin of each code.
+between its bins; for a category column, the bin of each code. A category column with an
+empty guide is skipped.
 """
 
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from adanb.classifiers.threads import Threads
 MISSING = 0
 MAX_BINS = 255
 _CELLS_WORTH_THREADS = 200_000
+_ROWS_PER_TILE = 64  # few enough to stay in the nearest cache from column to column
 _SMALL_INTEGERS = np.arange(-128.0, 128.0)
 
 
@@ -113,9 +115,9 @@ class Binner:
         return self.guides[self.starts[column] : self.starts[column + 1]]
 
     def only(self, wanted: np.ndarray) -> Self:
-        """Return a binner that spends no time on the columns where `wanted` is false."""
+        """Return a binner that skips the columns where `wanted` is false, leaving any bins."""
         guides = [self.guide(column)[: None if keep else 0] for column, keep in enumerate(wanted)]
-        return self._join(guides, self.is_category)
+        return self._join(guides, self.is_category | np.logical_not(wanted))
 
     def apply(self, values: np.ndarray, threads: Threads) -> np.ndarray:
         """Return the bins of an encoded table, as uint8 of the same shape."""
@@ -196,26 +198,36 @@ def _assign_bins(
     is_category: np.ndarray,
     bins: np.ndarray,
 ) -> None:
-    n_rows, n_columns = block.shape
-    cells = np.empty(n_rows)
-    below = np.empty(n_rows, dtype=np.uint32)
-    for column in range(n_columns):
-        guide = guides[starts[column] : starts[column + 1]]
-        if is_category[column]:
-            for i in range(n_rows):
-                code = block[i, column]
-                bins[i, column] = guide[int(code)] if 0 <= code < len(guide) else MISSING
-            continue
-        for i in range(n_rows):
-            cells[i] = block[i, column]
-            below[i] = 0
-        # A binary search that takes each step for all rows together, and so never branches.
-        undecided = len(guide) + 1
-        while undecided > 1:
-            half = undecided // 2
-            probes = guide[half - 1 :]
-            for i in range(n_rows):
-                below[i] += half * (probes[below[i]] < cells[i])
-            undecided -= half
-        for i in range(n_rows):
-            bins[i, column] = (below[i] + 1) * (cells[i] == cells[i])
+    cells, below = np.empty(_ROWS_PER_TILE), np.empty(_ROWS_PER_TILE, dtype=np.uint32)
+    for first in range(0, len(block), _ROWS_PER_TILE):
+        tile, binned = block[first : first + _ROWS_PER_TILE], bins[first:]
+        for column in range(block.shape[1]):
+            guide = guides[starts[column] : starts[column + 1]]
+            if is_category[column]:
+                for i in range(len(tile) if len(guide) else 0):
+                    code = tile[i, column]
+                    binned[i, column] = guide[int(code)] if 0 <= code < len(guide) else MISSING
+            elif len(guide) <= 2:
+                low = guide[0] if len(guide) else np.inf
+                high = guide[1] if len(guide) == 2 else np.inf
+                for i in range(len(tile)):
+                    cell = tile[i, column]
+                    binned[i, column] = (cell == cell) + (low < cell) + (high < cell)
+            else:
+                for i in range(len(tile)):
+                    cells[i], below[i] = tile[i, column], 0
+                _count_edges_below(guide, cells[: len(tile)], below)
+                for i in range(len(tile)):
+                    binned[i, column] = (below[i] + 1) * (cells[i] == cells[i])
+
+
+@lean_kernel
+def _count_edges_below(edges: np.ndarray, cells: np.ndarray, below: np.ndarray) -> None:
+    """A binary search that takes each step for all cells together, and so never branches."""
+    undecided = len(edges) + 1
+    while undecided > 1:
+        half = undecided // 2
+        probes = edges[half - 1 :]
+        for i in range(len(cells)):
+            below[i] += half * (probes[below[i]] < cells[i])
+        undecided -= half

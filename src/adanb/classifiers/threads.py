@@ -17,6 +17,7 @@ import numpy as np
 T = TypeVar("T")
 R = TypeVar("R")
 
+_CACHE_LINE = 128
 _CELLS_PER_BLOCK = 1 << 17  # 1 MB as float64, which stays in a core's cache
 
 
@@ -67,6 +68,11 @@ class Threads:
             lambda rows: function(np.array(values[rows], np.float64, order="C"), rows),
             slices(len(values), size),
         )
+
+
+def private_zeros(length: int, dtype: type = np.float64) -> np.ndarray:
+    """Return zeros that share no cache line with another array, which threads would fight over."""
+    return np.zeros(length + 2 * _CACHE_LINE, dtype)[_CACHE_LINE:-_CACHE_LINE]
 
 
 def slices(length: int, size: int) -> list[slice]:

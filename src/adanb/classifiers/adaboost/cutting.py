@@ -14,6 +14,7 @@ import numpy as np
 from adanb.classifiers.adaboost.trees import SUBSET_BYTES
 from adanb.classifiers.binning import MISSING
 from adanb.classifiers.compiling import int64, lean_kernel, summing_kernel
+from adanb.classifiers.threads import private_zeros
 
 NO_CUT = -1.0
 # Purities are rounded to this, so that equally good cuts tie whatever the rounding of weights.
@@ -43,12 +44,12 @@ class CutScratch(NamedTuple):
     @classmethod
     def allocate(cls, n_classes: int) -> "CutScratch":
         return cls(
-            np.empty(n_classes + 1),
-            np.empty(257, dtype=np.uint8),
-            np.empty(256),
-            np.empty(256),
-            np.empty(n_classes + 1),
-            np.empty(SUBSET_BYTES, dtype=np.uint8),
+            private_zeros(n_classes + 1),
+            private_zeros(257, np.uint8),
+            private_zeros(256),
+            private_zeros(256),
+            private_zeros(n_classes + 1),
+            private_zeros(SUBSET_BYTES, np.uint8),
         )
 
 

@@ -31,6 +31,7 @@ Branch = tuple[int, int, int, int, int, int]
 _LEAF = -1
 # Below this many cells, handing work to another thread costs more than it saves.
 _CELLS_WORTH_THREADS = 150_000
+_CELLS_WORTH_SHARING_A_NODE = 1_500_000  # its gathered rows must also cross to the other cores
 # Python sees Ctrl-C only between kernels, so none is given a branch of more cells than this.
 _CELLS_PER_KERNEL = 20_000_000
 
@@ -104,6 +105,8 @@ class Grower:
         """Split one node on all threads; None leaves it to `_grow_branch`."""
         start, end, _, seed, _, _ = branch
         table, limits, scratches = self.table, self.limits, self._scratches
+        if (end - start) * self._cells_per_row < _CELLS_WORTH_SHARING_A_NODE:
+            scratches = scratches[:1]
         node = gather(sample, start, end, limits.min_rows, scratches[0])
         if node.n_classes < 2:
             return None

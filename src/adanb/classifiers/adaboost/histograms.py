@@ -10,6 +10,7 @@ from adanb.classifiers.adaboost.layout import BinnedTable
 from adanb.classifiers.adaboost.trees import SUBSET_BYTES
 from adanb.classifiers.binning import MISSING
 from adanb.classifiers.compiling import int64, lean_kernel
+from adanb.classifiers.threads import private_zeros
 
 
 class NodeRows(NamedTuple):
@@ -33,15 +34,17 @@ class Scratch(NamedTuple):
 
     @classmethod
     def allocate(cls, table: BinnedTable, n_classes: int) -> "Scratch":
+        columns = private_zeros(len(table.sizes), np.int64)
+        columns[:] = range(len(columns))
         return cls(
-            np.zeros(256 * (n_classes + 1)),
-            np.zeros(table.n_slots * (n_classes + 1)),
-            np.zeros(4, dtype=np.uint64),
-            np.arange(len(table.sizes)),
-            np.arange(len(table.sizes)),
-            np.zeros((n_classes, 4)),
-            np.empty(n_classes, dtype=np.uint32),
-            np.empty(SUBSET_BYTES, dtype=np.uint8),
+            private_zeros(256 * (n_classes + 1)),
+            private_zeros(table.n_slots * (n_classes + 1)),
+            private_zeros(4, np.uint64),
+            columns,
+            private_zeros(len(columns), np.int64),
+            private_zeros(4 * n_classes).reshape(-1, 4),
+            private_zeros(n_classes, np.uint32),
+            private_zeros(SUBSET_BYTES, np.uint8),
             CutScratch.allocate(n_classes),
         )
 
@@ -64,17 +67,20 @@ def fill_dense(
     histogram, touched, present = scratch.dense, scratch.touched, scratch.cut.present
     rows, labels, weights = own
     width, count_at = np.uint32(node.width), np.uint32(node.n_classes)
-    # A small node leaves most bins empty, so it notes the ones it touches.
-    note_bins = len(rows) < size
-    for i in range(len(rows)):
-        cell = cells[rows[i]]
-        histogram[cell * width + labels[i]] += weights[i]
-        if width > count_at:
-            histogram[cell * width + count_at] += 1
-        if note_bins:
-            touched[cell >> 6] |= np.uint64(1) << np.uint64(cell & 63)
-    if not note_bins:
+    if width == 2:  # a constant makes the address one instruction
+        for i in range(len(rows)):
+            histogram[cells[rows[i]] * np.uint64(2) + labels[i]] += weights[i]
+    else:
+        for i in range(len(rows)):
+            histogram[cells[rows[i]] * width + labels[i]] += weights[i]
+    if width > count_at:
+        for row in rows:
+            histogram[cells[row] * width + count_at] += 1
+    if len(rows) >= size:
         return _list_every_bin(size, present)
+    # A small node leaves most bins empty, so it notes the ones it touches.
+    for row in rows:
+        touched[cells[row] >> 6] |= np.uint64(1) << np.uint64(cells[row] & 63)
     n_bins = 0
     for word in range(4):
         bits, touched[word] = touched[word], 0
@@ -152,11 +158,13 @@ def fill_sparse(
     list_ends = table.list_starts[1:]
     for i in range(len(rows)):
         label, weight = labels[i], weights[i]
-        for j in range(table.list_starts[rows[i]], list_ends[rows[i]]):
-            slot = table.slots[np.uint64(j)]
-            histogram[slot * width + label] += weight
+        place, end = np.uint64(table.list_starts[rows[i]]), np.uint64(list_ends[rows[i]])
+        while place < end:  # too short a loop to gain from the unrolling that `for` would get
+            first = table.slots[place] * width
+            histogram[first + label] += weight
             if width > count_at:
-                histogram[slot * width + count_at] += 1
+                histogram[first + count_at] += 1
+            place += np.uint64(1)
 
 
 @lean_kernel

@@ -123,16 +123,18 @@ def route(
     # Many rows descend a level together, so the processor overlaps their waits for memory.
     descending = np.empty(_ROWS_IN_FLIGHT, dtype=np.uint32)
     column, test, left, right = nodes[0, COLUMN], nodes[0, TEST], nodes[0, LEFT], nodes[0, RIGHT]
+    cells, after_root = bins[:, column], np.empty(256, dtype=np.int32)
+    for cell in range(256):
+        after_root[cell] = ~right if goes_right(np.uint8(cell), test, subsets) else ~left  # type: ignore[arg-type]
     for start in range(0, len(rows), _ROWS_IN_FLIGHT):
         batch = rows[start : start + _ROWS_IN_FLIGHT]
         reached = leaves[start : start + _ROWS_IN_FLIGHT]
-        n_descending = np.uint64(0)
         for i in range(len(batch)):
-            side = goes_right(bins[batch[i], np.uint32(column)], test, subsets)
-            child = left + side * (right - left)
-            reached[i] = ~child
+            reached[i] = after_root[cells[batch[i]]]
+        n_descending = np.uint64(0)
+        for i in range(len(batch) if max(left, right) >= 0 else 0):
             descending[n_descending] = i
-            n_descending += np.uint64(child >= 0)
+            n_descending += np.uint64(reached[i] < 0)
         while n_descending:
             n_before, n_descending = n_descending, np.uint64(0)
             for position in range(n_before):
@@ -161,7 +163,10 @@ def _add_votes(
     for tree in range(first, last):
         route(nodes[starts[tree, 0] :], subsets[starts[tree, 1] :], bins, rows, leaves)
         first_leaf, weight = starts[tree, 0] + tree, weights[tree]  # one more leaf than nodes
+        own_starts = vote_starts[first_leaf : starts[tree + 1, 0] + tree + 2]
         for i in range(len(rows)):
-            leaf = np.uint64(first_leaf + leaves[i])
-            for vote in range(vote_starts[leaf], vote_starts[leaf + np.uint64(1)]):
-                scores[i, np.uint32(vote_classes[vote])] += weight * vote_sizes[vote]
+            leaf = np.uint64(leaves[i])
+            vote, end = np.uint64(own_starts[leaf]), own_starts[leaf + np.uint64(1)]
+            while vote < end:  # too short a loop to gain from the unrolling that `for` would get
+                scores[i, vote_classes[vote]] += weight * vote_sizes[vote]
+                vote += np.uint64(1)
