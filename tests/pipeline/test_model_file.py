@@ -29,7 +29,8 @@ def write_by_hand(path, contents, raw=b""):
 
 @pytest.mark.parametrize("name", [name for name in adanb.__all__ if name.endswith("Classifier")])
 def test_a_loaded_classifier_predicts_and_saves_the_same(name, path, tmp_path):
-    parts = [adanb.NaiveBayesClassifier(), adanb.C45Classifier()] if "Filtered" in name else []
+    n_parts = {"NoiseFilteredClassifier": 2, "BaggingClassifier": 1}.get(name, 0)
+    parts = [adanb.NaiveBayesClassifier(), adanb.C45Classifier()][:n_parts]
     model = getattr(adanb, name)(*parts).fit(X, CODES)
     adanb.save(model, path)
     loaded = adanb.load(path)

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from adanb.classifiers.compiling import kernel
+from adanb.classifiers.optimising import minimise
 
 _MOST_ROWS = 40_000
 _MOST_SCORES = 600_000
@@ -130,8 +130,8 @@ class Calibrator:
         bounds = [(0, np.inf)] * n_opinions + [(-np.inf, np.inf)] * k
         bounds += [(0, 0 if spread is None else _HIGHEST_ODDS / spread.max())]
         bounds += [(0, _HIGHEST_ODDS / _PAIR_STEP)] * pairs.sum()
-        options = {"maxiter": 100, "ftol": 0.003 / self.n_rows}
-        return evaluate(minimize(objective, first, jac=True, bounds=bounds, options=options).x)[0]
+        found = minimise(objective, first, bounds, maxiter=100, ftol=0.003 / self.n_rows)
+        return evaluate(found.x)[0]
 
 
 @kernel

@@ -155,12 +155,16 @@ class AdaNBClassifier(NoiseFilteredClassifier):
         return {"judge": AdaBoostClassifier(n_jobs=self.n_jobs), "learner": NaiveBayesClassifier()}
 
     def _learn(self, data: Rows, noise: NoiseReport, seed: int) -> None:
-        if self.rule != "posterior" or noise.importances is None or not noise.importances.any():
-            super()._learn(data, noise, seed)
+        super()._learn(data, noise, seed)
+        importances, trusted = noise.importances, replace(data, weights=noise.trust)
+        if self.rule != "posterior" or not isinstance(self.learner_, NaiveBayesClassifier):
             return
-        start = np.sqrt(noise.importances / noise.importances.max())
-        trusted = replace(data, weights=noise.trust)
-        self.learner_ = fit_adviser(self._part("learner"), trusted, seed, start)
+        if noise.rate is not None and importances is not None and importances.any():
+            self.learner_._weigh_attributes(trusted, np.sqrt(importances / importances.max()))
+        else:
+            # Near chance, importances are mostly luck, and each exponent must pay its way (AIC).
+            n_columns = data.values.shape[1]
+            self.learner_._weigh_attributes(trusted, np.ones(n_columns), least_gain=n_columns)
 
 
 class NBAdaClassifier(NoiseFilteredClassifier):

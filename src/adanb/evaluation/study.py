@@ -164,7 +164,8 @@ def _workers(n_jobs: int, scheduler: str | None, tables: list[StudyData]) -> Ite
     options = {"return_as": "generator_unordered", "batch_size": 1}
     if scheduler is None:
         with joblib.parallel_config("loky", inner_max_num_threads=1):
-            yield joblib.Parallel(n_jobs, **options)
+            parallel = joblib.Parallel(n_jobs, **options)
+        yield parallel  # outside that setting, which would turn a forest's threads into processes
         return
     try:
         from distributed import Client

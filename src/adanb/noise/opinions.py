@@ -52,11 +52,11 @@ def held_out_scores(
     return np.concatenate([scores for scores, _ in answers]), answers[0][1]
 
 
-def fit_adviser(estimator: Any, data: Rows, seed: int, start: np.ndarray | None = None) -> Any:
+def fit_adviser(estimator: Any, data: Rows, seed: int) -> Any:
     """Fit a clone. Naive Bayes also weighs its columns, or repeats would make it far too sure."""
     member = fit_member(estimator, data, seed)
     if isinstance(member, NaiveBayesClassifier):
-        member._weigh_attributes(data, np.ones(data.values.shape[1]) if start is None else start)
+        member._weigh_attributes(data, np.ones(data.values.shape[1]))
     return member
 
 

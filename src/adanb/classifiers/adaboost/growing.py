@@ -29,8 +29,8 @@ from adanb.classifiers.threads import Threads
 Branch = tuple[int, int, int, int, int, int]
 
 _LEAF = -1
-# Below this many cells, handing work to another thread costs more than it saves.
-_CELLS_WORTH_THREADS = 150_000
+# Below this many cells over all levels, handing work to another thread costs more than it saves.
+_CELLS_WORTH_THREADS = 600_000
 _CELLS_WORTH_SHARING_A_NODE = 1_500_000  # its gathered rows must also cross to the other cores
 # Python sees Ctrl-C only between kernels, so none is given a branch of more cells than this.
 _CELLS_PER_KERNEL = 20_000_000
@@ -81,7 +81,8 @@ class Grower:
 
         # Threads share the columns of the largest nodes, and then take whole branches each.
         share = len(rows) * 0.6 / self.threads.count if self.threads.count > 1 else np.inf
-        most_cells = min(max(share * self._cells_per_row, _CELLS_WORTH_THREADS), _CELLS_PER_KERNEL)
+        fewest_cells = _CELLS_WORTH_THREADS / min(self.limits.max_depth, 10)
+        most_cells = min(max(share * self._cells_per_row, fewest_cells), _CELLS_PER_KERNEL)
         pending: list[Branch] = [(0, len(rows), 0, seed, 0, LEFT)]
         branches = []
         while pending:

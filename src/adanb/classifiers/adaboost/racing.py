@@ -24,7 +24,9 @@ _FEWEST_ROUNDS = 10
 # A recipe drops out when it trails the leader by more than this many of its last lap's gains.
 _LAPS_TO_CATCH_UP = 3
 _CHANCE = 0.5  # a difference in log-likelihood that means nothing
-_ROWS_PER_STEP = 750_000  # times rounds; Ctrl-C and progress bars wait for no more than one step
+_COST_PER_STEP = (
+    750_000  # about rows times rounds; Ctrl-C and progress bars wait for no more than one step
+)
 
 
 @dataclass
@@ -69,11 +71,10 @@ class Run:
         self.importances = np.zeros(len(shop.table.sizes))
         self.rounds: list[Round] = []
         self.n_rounds = 0
-        self.rounds_per_step = max(1, _ROWS_PER_STEP // (len(fold.train) + 1))
+        self.cost = len(fold.train) * (1 + len(shop.table.sizes) // 200)
         self._source = shop.boost(settings, fold.train)
 
-    def step(self, goal: int) -> None:
-        wanted = min(goal - self.n_rounds, self.rounds_per_step)
+    def step(self, wanted: int) -> None:
         rounds = list(islice(self._source, wanted))
         self.n_rounds += wanted
         if rounds and len(self.held):
@@ -84,10 +85,11 @@ class Run:
 
 def advance(goals: dict[Run, int], threads: Threads, description: str) -> None:
     """Boost each run, side by side, until it has had its number of rounds."""
-    steps = [-((run.n_rounds - goal) // run.rounds_per_step) for run, goal in goals.items()]
-    for _ in progress(range(max(steps, default=0)), description):
-        unfinished = [run for run, goal in goals.items() if run.n_rounds < goal]
-        threads.map(lambda run: run.step(goals[run]), unfinished)
+    work = max((goal - run.n_rounds) * run.cost for run, goal in goals.items())
+    for steps_left in progress(range(max(1, work // _COST_PER_STEP), 0, -1), description):
+        # Each run takes an equal share of its own rounds, so that all end together.
+        shares = [(run, -((run.n_rounds - goal) // steps_left)) for run, goal in goals.items()]
+        threads.map(lambda share: share[0].step(share[1]), shares)
 
 
 class Finisher(NamedTuple):

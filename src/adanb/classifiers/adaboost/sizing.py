@@ -25,6 +25,7 @@ _MOST_RACE_ROWS = 40_000
 # Above this, a model loses nothing by leaving the held-out rows out, so it is not grown twice.
 _LARGE = 150_000
 _LEAST_SHARE = 0.2  # of the blend, for a recipe to be worth growing
+_LEAST_JUDGE_SHARE = 0.05  # a different opinion helps to tell flips from overlap
 _MOST_JUDGE_TREE_ROWS = 50_000
 
 
@@ -115,7 +116,7 @@ def out_of_fold(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Opi
         }
     heats = _heats(shop, folds)
     finishers = race(shop, entrants, heats, choose_rounds=choose_rounds)
-    winners, blend = _winners(shop, finishers, heats, most=3)
+    winners, blend = _winners(shop, finishers, heats, 3, _LEAST_JUDGE_SHARE)
 
     opinions = []
     most_share = _MOST_JUDGE_TREE_ROWS / len(folds[0].train)
@@ -137,7 +138,11 @@ def out_of_fold(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Opi
     # The race cannot be run afresh on the kept rows: which rows are kept depends on the held-out
     # labels, and deep trees would win by reading those labels back.
     best = min(winners, key=lambda name: winners[name].loss)
-    shortlist = [name for name in entrants if name in winners or (name, best) == ("fine", "coarse")]
+    wanted = {
+        name for name, share in zip(winners, blend.shares, strict=True) if share >= _LEAST_SHARE
+    }
+    wanted |= {best, "fine" if best == "coarse" else best}  # clean rows support finer trees
+    shortlist = [name for name in entrants if name in wanted]
     return Opinions(opinions, blend.shares @ np.array(shares), shortlist)
 
 
@@ -159,14 +164,18 @@ def _all_but(held: np.ndarray, groups: np.ndarray | None, n_rows: int) -> Fold:
 
 
 def _winners(
-    shop: Workshop, finishers: dict[str, Finisher], heats: Sequence[Fold], most: int
+    shop: Workshop,
+    finishers: dict[str, Finisher],
+    heats: Sequence[Fold],
+    most: int,
+    least_share: float = _LEAST_SHARE,
 ) -> tuple[dict[str, Finisher], Blend]:
     """Keep the best finisher, and those that add most to it. Return them with their blend."""
     blend = shop.calibrate([finisher.scores for finisher in finishers.values()], held_rows(heats))
     shares = dict(zip(finishers, blend.shares, strict=True))
     shares[min(finishers, key=lambda name: finishers[name].loss)] = np.inf
     leading = sorted(shares, key=lambda name: -shares[name])[:most]
-    winners = {k: f for k, f in finishers.items() if k in leading and shares[k] >= _LEAST_SHARE}
+    winners = {k: f for k, f in finishers.items() if k in leading and shares[k] >= least_share}
     if len(winners) < len(finishers):
         blend = shop.calibrate([winner.scores for winner in winners.values()], held_rows(heats))
     return winners, blend

@@ -103,13 +103,12 @@ class NaiveBayesClassifier(ScoringClassifier):
             return int(np.clip(np.sqrt(rows_per_class), 2, 100))
         return int(self.n_bins)
 
-    def _weigh_attributes(self, data: Rows, start: np.ndarray) -> None:
-        """Set the exponents: refined from `start` when every column has a table."""
+    def _weigh_attributes(self, data: Rows, start: np.ndarray, least_gain: float = -np.inf) -> None:
+        """Set the exponents to `start` or, where every column has a table, fit them from there."""
         self.attribute_weights_ = start
         if self.tables_ and not self.gaussians_:
-            self.attribute_weights_ = fit_exponents(
-                self.tables_, data.weighted(), self.alpha, start
-            )
+            fitted, gain = fit_exponents(self.tables_, data.weighted(), self.alpha, start)
+            self.attribute_weights_ = fitted if gain > least_gain else start
 
     def _scores(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore"):

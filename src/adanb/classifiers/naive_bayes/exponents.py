@@ -5,21 +5,26 @@ the labels, as in Zaidi, Cerquides, Carman and Webb's WANBIA (2013).
 """
 
 import numpy as np
-from scipy.optimize import minimize
 
 from adanb.classifiers.base import Rows
 from adanb.classifiers.compiling import summing_kernel
 from adanb.classifiers.naive_bayes.tables import Tables, add_slots
+from adanb.classifiers.optimising import minimise
 from adanb.classifiers.probabilities import log_softmax
 
 _MOST_TERMS = 60_000_000  # rows x columns x classes; a larger table is sampled
 _MOST_ROWS = 40_000
-_STEPS = 25
+_STEPS = 15
 _PULL = 2.0  # towards the starting proportions, in units of one row's log-likelihood
 
 
-def fit_exponents(tables: Tables, data: Rows, alpha: float, start: np.ndarray) -> np.ndarray:
-    """Return an exponent a column. One whose `start` is 0 stays out."""
+def fit_exponents(
+    tables: Tables, data: Rows, alpha: float, start: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Return an exponent a column, and the log-likelihood gained over the best multiple of `start`.
+
+    A column whose `start` is 0 stays out.
+    """
     n_rows = min(_MOST_ROWS, max(1000, _MOST_TERMS // (len(start) * len(data.classes))))
     log_priors = np.log(data.priors + 1e-300)
     if len(data.labels) > n_rows:
@@ -45,8 +50,8 @@ def fit_exponents(tables: Tables, data: Rows, alpha: float, start: np.ndarray) -
         return -(weights * log_proba[every_row, labels]).sum(), gradient
 
     # First one factor for all columns, by bisection on the slope; then each column's own.
-    low, high = -8.0, 2.0
-    for _ in range(5):
+    low, high = -7.0, 1.0
+    for _ in range(4):
         middle = (low + high) / 2
         low, high = (low, middle) if objective(start * 2**middle)[1] @ start > 0 else (middle, high)
     centre = start * 2 ** ((low + high) / 2)
@@ -58,9 +63,8 @@ def fit_exponents(tables: Tables, data: Rows, alpha: float, start: np.ndarray) -
         return loss + pull * (drift @ drift) / 2, (gradient + pull * drift) * scales
 
     bounds = [(0, None if first > 0 else 0) for first in start]
-    options = {"maxiter": _STEPS, "ftol": 1e-5}
-    found = minimize(penalised, centre / scales, jac=True, bounds=bounds, options=options)
-    return found.x * scales
+    found = minimise(penalised, centre / scales, bounds, maxiter=_STEPS, ftol=1e-5)
+    return found.x * scales, objective(centre)[0] - found.fun
 
 
 @summing_kernel
