@@ -21,6 +21,7 @@ from adanb import (
     NBAdaClassifier,
     NoiseFilteredClassifier,
 )
+from adanb.noise.estimation import estimate_noise
 
 RULES = ["posterior", "misclassified", "consensus"]
 
@@ -208,3 +209,13 @@ def test_another_librarys_classifier_takes_any_labels(n_second):
     y = pd.Series(pd.cut(X[:, 0], [-1, 39 - n_second, 39]))
     model = NoiseFilteredClassifier(learner=LogisticRegression(), random_state=0).fit(X, y)
     assert model.score(X, y) > 0.9
+
+
+def test_a_plateau_is_noise_even_when_the_models_have_learned_it_exactly():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(-5, 4, 30_000)  # a rare class, with a wide overlap
+    y = (signal + rng.logistic(size=len(signal)) > 0).astype(int)
+    chance = 0.2 + 0.6 / (1 + np.exp(-signal))
+    perfect = np.log(np.column_stack([1 - chance, chance]))
+    blend, is_identified = estimate_noise([perfect], flip(y, (0.2, 0.2)), np.ones(len(y)))
+    assert is_identified and blend.flips[0, 1] == pytest.approx(0.2, abs=0.02)

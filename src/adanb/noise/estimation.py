@@ -10,51 +10,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from adanb.classifiers.calibration import Blend, Calibrator
-from adanb.classifiers.probabilities import softmax
+from adanb.noise.record import Record, error_of
 
 # The log-likelihood that one more parameter must gain: a one-sided test at about 4%.
 _SIGNIFICANT = 1.5
 # With many rows, a slightly wrong shape of the calibration curve is significant too, and flips
 # can mimic it. Where that is a risk, flips must also gain this much for each row.
 _GAIN_PER_ROW = 0.0005
-_LOW_RATE = 0.05
-_HARD_CLASS_ERROR = 0.2
-_LEAST_KAPPA = 0.25  # below this, models are near chance
 # Errors ignore confidence when the surer half has this share of the overall error, or more as the
 # rate to be claimed grows.
 _FLAT_ERROR = 0.55
-_MOSTLY = 0.75  # flips that explain this share of that error need no second look
+_MOSTLY = 0.8  # flips that explain this share of that error need no second look
 _ROWS_OF_PRIOR = 10  # pull each class's flips towards the common rate
 _MOST_ERROR_IF_CLEAN = 0.06  # in the surest tenth of rows
-
-
-class _Record:
-    """How a blend's predictions compare with the given labels."""
-
-    def __init__(self, scores: np.ndarray, labels: np.ndarray) -> None:
-        proba, (n_rows, k) = softmax(scores), scores.shape
-        predicted, counts = proba.argmax(axis=1), np.bincount(labels, minlength=k)
-        is_wrong = predicted != labels
-        self.error = is_wrong.mean()
-        self.has_hard_class = (np.bincount(labels, is_wrong, k) > _HARD_CLASS_ERROR * counts).any()
-        chance_error = 1 - counts @ np.bincount(predicted, minlength=k) / n_rows**2
-        kappa = 1 - self.error / max(chance_error, 1e-12)
-        self.is_near_chance = kappa - 1 / np.sqrt(n_rows) < _LEAST_KAPPA
-
-        surest_first = np.argsort(-proba.max(axis=1), kind="stable")
-        self.error_when_surest = is_wrong[surest_first[: max(10, n_rows // 10)]].mean()
-        # The labels given to the surer half of the rows predicted as each class.
-        self.surer_half = np.zeros((k, k))
-        for label in range(k):
-            rows = surest_first[predicted[surest_first] == label]
-            self.surer_half[label] = np.bincount(labels[rows[: (len(rows) + 1) // 2]], minlength=k)
-
-    def rate(self, blend: Blend) -> float:
-        return float(np.average(1 - np.diag(blend.flips), weights=self.surer_half.sum(axis=1)))
-
-    def could_mistake(self, rate: float) -> bool:
-        """The few hopeless rows of a hard class look just like a little noise."""
-        return bool(self.has_hard_class and rate < _LOW_RATE)
 
 
 def estimate_noise(
@@ -63,7 +31,7 @@ def estimate_noise(
     """Return the best-supported blend, and whether noise could be told from class overlap."""
     calibrator = Calibrator(opinions, labels, weights)
     clean = calibrator.fit()
-    record = _Record(clean.scores(opinions), labels)
+    record = Record(clean.scores(opinions), labels)
 
     # A wrong label may be any other or, as with people, more often a common one.
     k = calibrator.n_classes
@@ -75,7 +43,7 @@ def estimate_noise(
     least_gain = _SIGNIFICANT
     if record.is_near_chance:  # few rows also flatter the models that were picked on them
         least_gain = 2 * _SIGNIFICANT + 400 / calibrator.n_rows
-    if record.could_mistake(record.rate(best)):
+    if record.could_mistake(record.rate(best.flips)):
         least_gain = 5 * _SIGNIFICANT + 2 * _GAIN_PER_ROW * calibrator.n_rows
     if clean.loss - best.loss < least_gain:
         best = clean
@@ -115,18 +83,27 @@ def _uneven_flips(
 
 
 def _flat_error(
-    calibrator: Calibrator, best: Blend, spread: np.ndarray, record: _Record
+    calibrator: Calibrator, best: Blend, spread: np.ndarray, record: Record
 ) -> Blend | None:
     """Explain by flips an error that is the same at every confidence.
 
     Where classes form tight clusters, models learn the flip rate itself, and the likelihood
-    cannot tell flips from honest doubt. Far above chance, flips are the likelier story.
+    cannot tell flips from honest doubt. The rates are then read off the plateau directly.
     """
-    floor = 1 - np.trace(record.surer_half) / record.surer_half.sum()
-    is_flat = floor > (_FLAT_ERROR + floor) * record.error and record.rate(best) < _MOSTLY * floor
-    if not is_flat or record.is_near_chance or record.could_mistake(floor):
+    floor, is_level = error_of(record.surer_half), record.level_classes()
+    if record.rate(best.flips) >= _MOSTLY * floor or record.could_mistake(floor):
         return None
-    counts = record.surer_half + _ROWS_OF_PRIOR * flips_at(floor, spread)
+    has_plateau = record.has_plateau()
+    looks_flat = floor > (_FLAT_ERROR + floor) * record.error and not record.is_near_chance
+    if not (has_plateau or looks_flat) or not is_level.any():
+        return None
+
+    # In a class with no plateau, errors above the other classes' rate are taken for overlap.
+    counts = record.surer_half
+    rate = error_of(counts * is_level[:, np.newaxis])
+    is_believed = is_level | (np.diag(counts) >= (1 - rate) * counts.sum(axis=1))
+    counts = counts * is_believed[:, np.newaxis] + _ROWS_OF_PRIOR * flips_at(rate, spread)
     flipped = calibrator.fit(counts / counts.sum(axis=1, keepdims=True), start=best)
+    # With too few rows to be sure of a plateau, the likelihood must at least not object.
     allowance = _SIGNIFICANT + _GAIN_PER_ROW * calibrator.n_rows
-    return flipped if flipped.loss < best.loss + allowance else None
+    return flipped if has_plateau or flipped.loss < best.loss + allowance else None
