@@ -31,6 +31,7 @@ def write_kept_models(path):
     models = [
         adanb.NBAdaClassifier(learner=boosting, random_state=0),
         adanb.AdaNBClassifier(judge=boosting, random_state=0),
+        adanb.NBAdaClassifier(learner=adanb.AdaBoostClassifier(5), random_state=0),
         adanb.NaiveBayesClassifier("gaussian"),
         adanb.C45Classifier(),
         adanb.CARTClassifier(random_state=0),
