@@ -12,6 +12,13 @@ class Fold(NamedTuple):
     train: np.ndarray
     held: np.ndarray
 
+    def sampled(self, most_rows: int, seed: int) -> "Fold":
+        """Return the fold with at most so many training rows."""
+        if len(self.train) <= most_rows:
+            return self
+        train = np.random.default_rng(seed).permutation(self.train)[:most_rows]
+        return Fold(np.sort(train), self.held)
+
 
 def make_folds(
     labels: np.ndarray, groups: np.ndarray | None, seed: int, n_folds: int = N_FOLDS

@@ -12,10 +12,13 @@ from typing import Any
 
 import joblib
 import numpy as np
+import sklearn
 from sklearn.base import clone
 
 import adanb
+from adanb.classifiers import encoding
 from adanb.classifiers.encoding import TableEncoder
+from adanb.evaluation import fitting
 from adanb.evaluation.fitting import Outcome, StudyData
 from adanb.files import replacing
 
@@ -30,7 +33,9 @@ def fingerprint_classifier(classifier: Any) -> str:
     """Hash its parameters and the code of its parts. The number of threads changes no result."""
     parts = [classifier, *classifier.get_params().values()]
     code = {_fingerprint_module(type(part).__module__) for part in parts if hasattr(part, "fit")}
-    return joblib.hash([on_one_thread(classifier), " ".join([adanb.__version__, *sorted(code)])])
+    # Every fit also passes through these.
+    code |= {sklearn.__version__, _digest([Path(fitting.__file__), Path(encoding.__file__)])}
+    return joblib.hash([on_one_thread(classifier), " ".join(sorted(code))])
 
 
 def on_one_thread(classifier: Any) -> Any:
@@ -48,8 +53,11 @@ def _fingerprint_module(name: str) -> str:
         files = [Path(source)]
     else:  # typed into a notebook, so nothing says when it changes
         return str(np.random.default_rng().random())
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    return digest + getattr(package, "__version__", "")
+    return _digest(files) + getattr(package, "__version__", "")
+
+
+def _digest(files: list[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 def recall(folder: Path | None, key: str) -> Outcome | None:

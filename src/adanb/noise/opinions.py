@@ -36,18 +36,16 @@ def held_out_scores(
     estimator: Any, data: Rows, folds: Sequence[Fold], seed: int, threads: Threads
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Return log-probabilities for the held-out rows, one fold after another."""
+    is_ours = isinstance(estimator, NaiveBayesClassifier)
 
     def ask(fold: Fold) -> tuple[np.ndarray, np.ndarray | None]:
-        train = fold.train
-        if isinstance(estimator, NaiveBayesClassifier) and len(train) > _MOST_NAIVE_BAYES_ROWS:
-            train = np.sort(np.random.default_rng(seed).permutation(train)[:_MOST_NAIVE_BAYES_ROWS])
+        train = (fold.sampled(_MOST_NAIVE_BAYES_ROWS, seed) if is_ours else fold).train
         member = fit_adviser(estimator, data.take(train), seed)
         is_adaboost = isinstance(member, AdaBoostClassifier)
         importances = getattr(member, "feature_importances_", None) if is_adaboost else None
         return log_proba(member, data.values[fold.held], data).astype(np.float32), importances
 
     # Other libraries' classifiers have threads of their own, and may not be safe in ours.
-    is_ours = isinstance(estimator, NaiveBayesClassifier)
     answers = (threads if is_ours else Threads()).map(ask, folds)
     return np.concatenate([scores for scores, _ in answers]), answers[0][1]
 

@@ -26,7 +26,9 @@ _MOST_RACE_ROWS = 40_000
 _LARGE = 150_000
 _LEAST_SHARE = 0.2  # of the blend, for a recipe to be worth growing
 _LEAST_JUDGE_SHARE = 0.05  # a different opinion helps to tell flips from overlap
+_MOST_JUDGE_ROWS = 500_000
 _MOST_JUDGE_TREE_ROWS = 50_000
+_MOST_TREE_ROWS = 500_000
 
 
 class Sized(NamedTuple):
@@ -87,7 +89,8 @@ def size_and_grow(
     if is_large:
         # More rows support more rounds than a sample does, so these are chosen afresh.
         heats = [_all_but(heats[0].held, shop.data.groups, len(every_row))]
-        shortlisted = {name: entrants[name] for name in shortlist}
+        most_share = _MOST_TREE_ROWS / len(every_row)
+        shortlisted = {name: _thinned(entrants[name], most_share) for name in shortlist}
         finishers = race(shop, shortlisted, heats, choose_rounds=choose_rounds, keep_rounds=True)
         winners, blend = _winners(shop, finishers, heats, most)
         grown = [winner.rounds for winner in winners.values()]
@@ -119,13 +122,14 @@ def out_of_fold(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Opi
     winners, blend = _winners(shop, finishers, heats, 3, _LEAST_JUDGE_SHARE)
 
     opinions = []
-    most_share = _MOST_JUDGE_TREE_ROWS / len(folds[0].train)
+    n_raced = len(heats) if heats[0] is folds[0] else 0
+    remaining = [fold.sampled(_MOST_JUDGE_ROWS, shop.seed) for fold in folds[n_raced:]]
+    most_share = _MOST_JUDGE_TREE_ROWS / min(len(folds[0].train), _MOST_JUDGE_ROWS)
     for winner in winners.values():
         opinion = np.empty((len(shop.trust), len(shop.data.classes)), dtype=np.float32)
         opinion[held_rows(heats)] = winner.scores
         opinions.append(opinion)
-        settings = replace(winner.settings, row_share=min(winner.settings.row_share, most_share))
-        remaining = folds[len(heats) :] if heats[0] is folds[0] else folds
+        settings = _thinned(winner.settings, most_share)
         # A run's working memory grows with the table, so a large one has few at a time.
         n_at_once = shop.threads.count if len(opinion) > _LARGE else len(folds)
         for first in range(0, len(remaining), n_at_once):
@@ -144,6 +148,10 @@ def out_of_fold(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Opi
     wanted |= {best, "fine" if best == "coarse" else best}  # clean rows support finer trees
     shortlist = [name for name in entrants if name in wanted]
     return Opinions(opinions, blend.shares @ np.array(shares), shortlist)
+
+
+def _thinned(settings: Settings, most_share: float) -> Settings:
+    return replace(settings, row_share=min(settings.row_share, most_share))
 
 
 def _heats(shop: Workshop, folds: list[Fold]) -> list[Fold]:

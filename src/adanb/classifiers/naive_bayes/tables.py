@@ -18,6 +18,7 @@ from adanb.classifiers.threads import Threads
 
 # Off centre, so that no real value lies on an edge, where rescaling could round it across.
 _EDGE_PLACE = 0.50371
+_MOST_ROWS_FOR_EDGES = 500_000
 _SMALL_BIN = 4  # times under the average
 
 
@@ -42,6 +43,9 @@ class Tables:
         # Half of the bins are shared out by class, or a rare one would vanish inside one bin.
         boosts = 1 + 1 / (len(data.classes) * data.priors[data.labels])
         weights = data.weights * boosts if n_bins > 1 else None
+        if weights is not None and len(weights) > _MOST_ROWS_FOR_EDGES:  # draw evenly by weight
+            marks = np.linspace(0, weights.sum(), _MOST_ROWS_FOR_EDGES // 2, endpoint=False)
+            values, weights = values[np.searchsorted(weights.cumsum(), marks)], None
         binner = Binner.learn(values, n_categories, Threads(), n_bins, _off_centre, weights)
         binner = binner.only(~is_category)
         sizes = np.where(is_category, n_categories + 1, np.where(binner.sizes > 2, binner.sizes, 1))
