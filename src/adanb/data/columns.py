@@ -1,6 +1,8 @@
 """Choosing each column's type, and converting its cells."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -35,6 +37,12 @@ class ColumnReader:
     markers: list[str] | None
     notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def _plain_columns(self) -> list[np.ndarray | None]:
+        """Each column as bare numbers, if it is that. Arrow converts them side by side."""
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            return list(pool.map(self._plain, self.cells.columns))
+
     def learn(self, position: int, kind: Kind | None) -> tuple[Column, Converted]:
         """Convert a training column, to `kind` if the user chose one; or raise `NotAFeature`."""
         name, cells = self.cells.names[position], self.cells.columns[position]
@@ -43,7 +51,7 @@ class ColumnReader:
         column = Column(name, kind or "number", lenient=kind is not None)
         if kind is None and pa.types.is_dictionary(cells.type):
             column.kind = "category"
-        numbers = self._plain(cells) if column.kind == "number" else None
+        numbers = self._plain_columns[position] if column.kind == "number" else None
         if numbers is None or np.isnan(numbers).all():  # `none` and `unknown` alone are categories
             values = Values.of(cells)
             numbers = None if column.kind == "category" else self._learn_written(column, values)

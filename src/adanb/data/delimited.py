@@ -94,21 +94,27 @@ def _split(
 
     names = [str(position) for position in range(layout.width)]
     block = max(_BLOCK_BYTES, 2048 * layout.width)
-    try:
-        table = pyarrow.csv.read_csv(
+
+    def parse(is_even: bool) -> pa.Table:
+        return pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            # Arrow numbers the uneven rows only when it reads on one thread.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=is_even, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=b'"' in content,
                 ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
+                invalid_row_handler=None if is_even else set_aside,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False
             ),
         )
+
+    try:
+        try:
+            table = parse(is_even=True)
+        except pa.ArrowInvalid:  # Arrow numbers the uneven rows only when it reads on one thread
+            table = parse(is_even=False)
     except pa.ArrowInvalid:
         if uneven:
             raise _ragged(uneven[0]) from None
