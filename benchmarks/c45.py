@@ -1,11 +1,8 @@
-"""Time C4.5 against Weka's J48 on all of Adult.
-
-    python benchmarks/c45.py data/downloads/adult.csv
+"""Time C4.5 against Weka's J48, for `speed.py`.
 
 It needs Java and Weka, such as Debian's `weka` package. Neither time includes reading the file.
 """
 
-import argparse
 import re
 import subprocess
 import tempfile
@@ -59,12 +56,3 @@ def _write_arff(table: pd.DataFrame, path: Path) -> None:
         "data": table.astype(object).where(table.notna(), None).to_numpy().tolist(),
     }
     path.write_text(arff.dumps(relation), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("adult", type=Path, help="the table that the download stage writes")
-    parser.add_argument("--jar", type=Path, default=WEKA_JAR)
-    arguments = parser.parse_args()
-    c45, j48 = fit_times(*adanb.read_table(arguments.adult, -1), arguments.jar)
-    print(f"C4.5 {c45:.2f} s, J48 {j48:.2f} s: {j48 / c45:.1f}x")
