@@ -17,8 +17,7 @@ def cancer():
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
 def test_unpruned_it_is_scikit_learns_tree(criterion, cancer):
     X, y = cancer
-    seed = np.random.RandomState(0).randint(2**31 - 1)
-    theirs = DecisionTreeClassifier(criterion=criterion, random_state=seed).fit(X[::2], y[::2])
+    theirs = DecisionTreeClassifier(criterion=criterion, random_state=0).fit(X[::2], y[::2])
     ours = CARTClassifier(criterion, None, random_state=0).fit(X[::2], y[::2])
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
     assert (ours.get_n_leaves(), ours.get_depth()) == (theirs.get_n_leaves(), theirs.get_depth())

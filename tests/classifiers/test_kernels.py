@@ -11,9 +11,11 @@ import pytest
 
 from adanb import AdaBoostClassifier, NaiveBayesClassifier
 from adanb.classifiers.adaboost import growing
+from adanb.classifiers.adaboost.cutting import LeafSize
 from adanb.classifiers.adaboost.layout import lay_out
+from adanb.classifiers.adaboost.routing import route
 from adanb.classifiers.adaboost.splitting import Limits
-from adanb.classifiers.adaboost.trees import goes_right, route
+from adanb.classifiers.adaboost.trees import Trees
 from adanb.classifiers.binning import Binner
 from adanb.classifiers.encoding import TableEncoder
 from adanb.classifiers.threads import Threads
@@ -63,12 +65,61 @@ def plain_splits(cells, is_category):
             yield (cells <= edge) & (cells != 0)
 
 
+def plain_side(cell, test, subsets):
+    """Return whether a bin goes right."""
+    if test < 0:
+        return not np.unpackbits(subsets[~test], bitorder="little")[cell]
+    low, span = divmod(int(test), 256)
+    return not low <= cell <= low + span
+
+
+@pytest.mark.parametrize("n_edges", [0, 1, 15, 16, 17, 31, 32, 100, 128, 239, 240, 254])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_bins_count_the_edges_below(n_edges, dtype):
+    edges = np.arange(float(n_edges))
+    cells = np.r_[np.arange(-1, n_edges + 1, 0.5), np.nan].astype(dtype)
+    bins = Binner(edges, np.array([0, n_edges]), np.array([False])).apply(cells[:, None], Threads())
+    assert bins[0].tolist() == [*(np.searchsorted(edges, cells[:-1]) + 1), 0]
+
+
+@pytest.mark.parametrize("n_texts", [5, 62, 63, 64, 300])
+@pytest.mark.parametrize("depth", [1, 6, 9, None])
+def test_rows_reach_the_leaves_of_a_plain_walk(n_texts, depth):
+    rng = np.random.default_rng(n_texts)
+    X = pd.DataFrame(rng.normal(size=(2500, 3))).assign(text=rng.integers(n_texts, size=2500))
+    X = X.astype({"text": str}).rename(columns=str).mask(rng.random(X.shape) < 0.05)
+    model = AdaBoostClassifier(1, max_depth=depth).fit(X, rng.integers(3, size=len(X)))
+    nodes, subsets = model.trees_.nodes, model.trees_.subsets
+    bins = model.binner_.apply(model.encoder_.encode(X), Threads())
+
+    def walk(cells, node=0):
+        column, test, *children = nodes[node]
+        child = children[plain_side(cells[column], test, subsets)]
+        return ~child if child < 0 else walk(cells, child)
+
+    for first, n_rows in (0, len(X)), (7, 1), (2400, 100):
+        leaves = np.empty(n_rows, dtype=np.int32)
+        route(nodes, subsets, bins, first, leaves)
+        assert leaves.tolist() == [walk(cells) for cells in bins.T[first : first + n_rows]]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_dropping_the_untested_edges_changes_no_prediction(seed, monkeypatch):
+    X, y, _ = awkward_table(seed)
+    half, model = len(X) // 2, AdaBoostClassifier(5, max_depth=4, random_state=0)
+    coarse = model.fit(X[:half], y[:half]).predict_proba(X)
+    n_edges = len(model.binner_.guides)
+    monkeypatch.setattr(Trees, "coarsen", lambda _, binner: binner)
+    np.testing.assert_array_equal(model.fit(X[:half], y[:half]).predict_proba(X), coarse)
+    assert n_edges < len(model.binner_.guides)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_bins_keep_the_order_of_values(seed):
     X, _, _ = awkward_table(seed)
     encoder = TableEncoder.learn(X)
     values = encoder.encode(X)
-    bins = Binner.learn(values, encoder.n_categories, Threads()).apply(values, Threads())
+    bins = Binner.learn(values, encoder.n_categories, Threads()).apply(values, Threads()).T
     np.testing.assert_array_equal(bins == 0, np.isnan(values))
     for cells, binned in zip(values.T, bins.T.astype(int), strict=True):
         distinct, first_rows = np.unique(cells[binned > 0], return_index=True)
@@ -82,11 +133,11 @@ def test_every_split_is_the_best_that_a_plain_search_finds(seed):
     encoder, min_rows = TableEncoder.learn(X), 1 + 3 * (seed % 3 == 2)
     values, rows = encoder.encode(X), np.flatnonzero(weights).astype(np.uint32)
     table = lay_out(values, Binner.learn(values, encoder.n_categories, Threads()), Threads())
-    limits = Limits(3, min_rows, X.shape[1], False)
-    grower = growing.Grower(table, y, y.max() + 1, len(rows), limits, Threads())
+    limits = Limits(3, LeafSize.of(min_rows, len(rows)), X.shape[1], False)
+    grower = growing.Grower(table, y, int(y.max()) + 1, len(rows), limits, Threads())
     tree = grower.grow(rows, weights[rows] / weights.sum(), seed)
     leaves = np.full(len(y), -1, dtype=np.int32)
-    route(tree.nodes, tree.subsets, table.by_row, np.arange(len(y), dtype=np.uint32), leaves)
+    route(tree.nodes, tree.subsets, table.by_column, 0, leaves)
 
     pending = [(0, rows)]
     while pending:
@@ -95,7 +146,7 @@ def test_every_split_is_the_best_that_a_plain_search_finds(seed):
             assert len(rows) >= min_rows and set(leaves[rows]) == {~node}
             continue
         column, test, left, right = tree.nodes[node]
-        is_right = np.array([goes_right(b, test, tree.subsets) for b in table.by_row[rows, column]])
+        is_right = np.array([plain_side(b, test, tree.subsets) for b in table.by_row[rows, column]])
         # Ordering categories is sure to find the best subset only in the simplest case.
         is_exact = ~table.is_category | (len(set(y[rows])) == 2 and min_rows == 1)
         best = max(

@@ -76,7 +76,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
         check_consistent_length(X, y, groups)
         if groups is not None:
-            groups = pd.factorize(np.asarray(groups).reshape(len(y)), use_na_sentinel=False)[0]
+            groups = encode_groups(groups)
         weights = _check_weights(sample_weight, len(y))
         self.classes_, labels = _encode_labels(y)
         self.encoder_ = TableEncoder.learn(X)
@@ -133,6 +133,11 @@ class ScoringClassifier(TableClassifier):
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return the logarithm of `predict_proba`, without its underflow."""
         return log_softmax(self._scores(self._read(X)))
+
+
+def encode_groups(groups: Any) -> np.ndarray:
+    """Return a code for each row's group. Rows that have none form one group."""
+    return pd.factorize(np.asarray(groups).reshape(len(groups)), use_na_sentinel=False)[0]
 
 
 def _encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,13 +11,15 @@ from typing import Self
 
 import numpy as np
 
-from adanb.classifiers.compiling import kernel, lean_kernel
+from adanb.classifiers.compiling import kernel, lean_kernel, uint8
+from adanb.classifiers.hints import choose, keep_apart
 from adanb.classifiers.threads import Threads
 
 MISSING = 0
 MAX_BINS = 255
 _CELLS_WORTH_THREADS = 200_000
-_ROWS_PER_TILE = 64  # few enough to stay in the nearest cache from column to column
+_ROWS_PER_TILE = 256  # few enough to stay in a near cache from column to column
+_EDGES_COMPARED = 16
 _SMALL_INTEGERS = np.arange(-128.0, 128.0)
 
 
@@ -99,11 +101,7 @@ class Binner:
             _category_bins(values[:, column], count) if count else next(numeric_guides)
             for column, count in enumerate(n_categories)
         ]
-        return cls._join(guides, n_categories > 0)
-
-    @classmethod
-    def _join(cls, guides: list[np.ndarray], is_category: np.ndarray) -> Self:
-        return cls(np.concatenate(guides), np.cumsum([0, *map(len, guides)]), is_category)
+        return cls(np.concatenate(guides), np.cumsum([0, *map(len, guides)]), n_categories > 0)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -114,19 +112,33 @@ class Binner:
     def guide(self, column: int) -> np.ndarray:
         return self.guides[self.starts[column] : self.starts[column + 1]]
 
-    def only(self, wanted: np.ndarray) -> Self:
-        """Return a binner that skips the columns where `wanted` is false, leaving any bins."""
-        guides = [self.guide(column)[: None if keep else 0] for column, keep in enumerate(wanted)]
-        return self._join(guides, self.is_category | np.logical_not(wanted))
+    def keeping(self, is_tested: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Return a binner with only the edges above the marked bins, and each bin's new number.
+
+        Both arrays are (n_columns, 256). A category column stays whole if any bin is marked.
+        """
+        lengths = np.diff(self.starts)
+        columns = np.repeat(np.arange(len(lengths)), lengths)
+        bins = np.minimum(np.arange(len(columns)) - self.starts[columns] + 1, MAX_BINS)
+        is_used = is_tested.max(axis=1)
+        is_kept = np.where(self.is_category[columns], is_used[columns], is_tested[columns, bins])
+        starts = np.r_[0, is_kept.cumsum()][self.starts]
+        renumbered = np.ones(is_tested.shape, dtype=np.uint8)
+        renumbered[:, 0], renumbered[:, 2:] = MISSING, 1 + is_tested[:, 1:-1].cumsum(axis=1)
+        return type(self)(self.guides[is_kept], starts, self.is_category | ~is_used), renumbered
 
     def apply(self, values: np.ndarray, threads: Threads) -> np.ndarray:
-        """Return the bins of an encoded table, as uint8 of the same shape."""
-        bins = np.empty(values.shape, dtype=np.uint8)
-        threads.map_blocks(lambda block, rows: self.apply_block(block, bins[rows]), values)
-        return bins
+        """Return the bins of an encoded table, as uint8 of shape (n_columns, n_rows)."""
+        if values.shape[1] != len(self.is_category):
+            raise ValueError("The bins do not match the columns.")
+        bins = np.empty(values.T.shape, dtype=np.uint8)
 
-    def apply_block(self, block: np.ndarray, bins: np.ndarray) -> None:
-        _assign_bins(block, self.guides, self.starts, self.is_category, bins)
+        def assign(block: np.ndarray, rows: slice) -> None:
+            spare = np.empty(_ROWS_PER_TILE, block.dtype)
+            _assign_bins(block, self.guides, self.starts, self.is_category, bins, rows.start, spare)
+
+        threads.map_blocks(assign, values)
+        return bins
 
 
 def _category_bins(codes: np.ndarray, n_categories: int) -> np.ndarray:
@@ -190,44 +202,54 @@ def _bin_starts(ordered: np.ndarray, rows_before: np.ndarray, n_bins: int) -> np
     return cuts[:n_cuts]
 
 
-@kernel
+@lean_kernel
 def _assign_bins(
     block: np.ndarray,
     guides: np.ndarray,
     starts: np.ndarray,
     is_category: np.ndarray,
-    bins: np.ndarray,
+    by_column: np.ndarray,
+    first_row: int,
+    spare: np.ndarray,
 ) -> None:
-    cells, below = np.empty(_ROWS_PER_TILE), np.empty(_ROWS_PER_TILE, dtype=np.uint32)
-    for first in range(0, len(block), _ROWS_PER_TILE):
-        tile, binned = block[first : first + _ROWS_PER_TILE], bins[first:]
+    for first in range(0, len(block), len(spare)):
+        tile = block[first : first + len(spare)]
         for column in range(block.shape[1]):
-            guide = guides[starts[column] : starts[column + 1]]
+            guide, cells = guides[starts[column] : starts[column + 1]], spare[: len(tile)]
+            if is_category[column] and len(guide) == 0:
+                continue
+            for i in range(len(cells)):
+                cells[i] = tile[i, column]
+            bins = by_column[column, first_row + first :]
             if is_category[column]:
-                for i in range(len(tile) if len(guide) else 0):
-                    code = tile[i, column]
-                    binned[i, column] = guide[int(code)] if 0 <= code < len(guide) else MISSING
-            elif len(guide) <= 2:
-                low = guide[0] if len(guide) else np.inf
-                high = guide[1] if len(guide) == 2 else np.inf
-                for i in range(len(tile)):
-                    cell = tile[i, column]
-                    binned[i, column] = (cell == cell) + (low < cell) + (high < cell)
+                for i in range(len(cells)):
+                    bins[i] = guide[int(cells[i])] if 0 <= cells[i] < len(guide) else MISSING
             else:
-                for i in range(len(tile)):
-                    cells[i], below[i] = tile[i, column], 0
-                _count_edges_below(guide, cells[: len(tile)], below)
-                for i in range(len(tile)):
-                    binned[i, column] = (below[i] + 1) * (cells[i] == cells[i])
+                _search(guide, cells, bins)
 
 
 @lean_kernel
-def _count_edges_below(edges: np.ndarray, cells: np.ndarray, below: np.ndarray) -> None:
-    """A binary search that takes each step for all cells together, and so never branches."""
-    undecided = len(edges) + 1
-    while undecided > 1:
-        half = undecided // 2
-        probes = edges[half - 1 :]
+def _search(edges: np.ndarray, cells: np.ndarray, bins: np.ndarray) -> None:
+    """Count the edges below each cell, a step at a time for all cells, so that nothing branches.
+
+    A few evenly spaced edges are compared with every cell, in vector instructions. A binary
+    search then settles the edges between two of those.
+    """
+    keep_apart()
+    for i in range(len(cells)):
+        bins[i] = 0
+    n_halvings = 0
+    while len(edges) >> n_halvings >= _EDGES_COMPARED:
+        n_halvings += 1
+    gap = 1 << n_halvings
+    for place in range(gap - 1, len(edges), gap):
+        # The last step is shorter, so that the binary search stays within the edges.
+        edge, step = edges[place], uint8(min(gap, len(edges) - place))
         for i in range(len(cells)):
-            below[i] += half * (probes[below[i]] < cells[i])
-        undecided -= half
+            bins[i] += choose(edge < cells[i], step, uint8(0))
+    for shift in range(n_halvings - 1, -1, -1):
+        probes = edges[(1 << shift) - 1 :]
+        for i in range(len(cells)):
+            bins[i] += (probes[bins[i]] < cells[i]) << shift
+    for i in range(len(cells)):
+        bins[i] += cells[i] == cells[i]  # a missing cell is above no edge, and stays in bin 0

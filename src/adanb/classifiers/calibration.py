@@ -11,11 +11,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adanb.classifiers.compiling import kernel
+from adanb.classifiers.compiling import summing_kernel
 from adanb.classifiers.optimising import minimise
+from adanb.classifiers.probabilities import subtract_row_maxima
+from adanb.classifiers.threads import slices
 
 _MOST_ROWS = 40_000
 _MOST_SCORES = 600_000
+_SCORES_PER_BLOCK = 1 << 15  # few enough to stay in cache from step to step
 _FACTOR_RIDGE = 0.05
 _LEAST_SPREAD = 0.2  # scores that barely vary are not blown up into confident ones
 _LEAST_CHANCE = 1e-6  # caps what one row can cost
@@ -134,7 +137,6 @@ class Calibrator:
         return evaluate(found.x)[0]
 
 
-@kernel
 def _likelihood(
     opinions: np.ndarray,
     factors: np.ndarray,
@@ -145,30 +147,61 @@ def _likelihood(
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return the loss, its slope in each of the three parameters, and the last's curvature."""
     n_opinions, n_rows, k = opinions.shape
-    by_factor, by_shift = np.zeros(n_opinions), np.zeros(k)
-    by_flip, curvature = np.zeros((k, k)), np.zeros((k, k))
-    odds = np.zeros(k)
-    loss = 0.0
-    for i in range(n_rows):
-        label, weight, top = labels[i], weights[i], -np.inf
-        for c in range(k):
-            score = shifts[c]
-            for m in range(n_opinions):
-                score += factors[m] * opinions[m, i, c]
-            odds[c], top = score, max(top, score)
-        total = given = 0.0
-        for c in range(k):
-            odds[c] = np.exp(odds[c] - top)
-            total += odds[c]
-            given += odds[c] * chances_by_label[label, c]
-        loss -= weight * np.log(given / total)
-        per_total, per_given = 1 / total, 1 / given
-        for c in range(k):
-            ratio = odds[c] * per_given
-            slope = weight * (odds[c] * per_total - ratio * chances_by_label[label, c])
-            by_shift[c] += slope
+    sums = np.zeros(n_opinions), np.zeros(k), np.zeros((k, k)), np.zeros((k, k))
+    given = np.empty(n_rows)
+    for rows in slices(n_rows, 1 + _SCORES_PER_BLOCK // k):
+        odds = np.empty((len(labels[rows]), k))
+        _blend(opinions, rows.start, factors, shifts, odds)
+        np.exp(odds, out=odds)  # numpy's takes many at once, and a kernel's only one
+        _add_slopes(opinions, rows.start, odds, chances_by_label, labels, weights, given, sums)
+    return -np.einsum("i,i", weights, np.log(given)), *sums
+
+
+@summing_kernel
+def _blend(
+    opinions: np.ndarray, first: int, factors: np.ndarray, shifts: np.ndarray, scores: np.ndarray
+) -> None:
+    """Write the blended scores of the rows from `first` on, less each row's highest."""
+    for i in range(len(scores)):
+        for c in range(scores.shape[1]):
+            scores[i, c] = shifts[c]
+    for m in range(len(factors)):
+        opinion, factor = opinions[m, first:], factors[m]
+        for i in range(len(scores)):
+            for c in range(scores.shape[1]):
+                scores[i, c] += factor * opinion[i, c]
+    subtract_row_maxima(scores)
+
+
+@summing_kernel
+def _add_slopes(
+    opinions: np.ndarray,
+    first: int,
+    odds: np.ndarray,
+    chances_by_label: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    given: np.ndarray,
+    sums: tuple[np.ndarray, ...],
+) -> None:
+    """Write the chance of each given label, and add to the `sums` that `_likelihood` returns."""
+    by_factor, by_shift, by_flip, curvature = sums
+    for i in range(len(odds)):
+        label, weight, total, own = np.uint32(labels[first + i]), weights[first + i], 0.0, 0.0
+        for c in range(odds.shape[1]):
+            total += odds[i, c]
+            own += odds[i, c] * chances_by_label[label, c]
+        per_total, per_own = 1 / total, 1 / own
+        given[first + i] = own * per_total
+        for c in range(odds.shape[1]):
+            ratio = odds[i, c] * per_own
+            odds[i, c] = weight * (odds[i, c] * per_total - ratio * chances_by_label[label, c])
+            by_shift[c] += odds[i, c]
             by_flip[label, c] -= weight * ratio
             curvature[label, c] += weight * ratio**2
-            for m in range(n_opinions):
-                by_factor[m] += slope * opinions[m, i, c]
-    return loss, by_factor, by_shift, by_flip, curvature
+    for m in range(len(by_factor)):
+        opinion, total = opinions[m, first:], 0.0
+        for i in range(len(odds)):
+            for c in range(odds.shape[1]):
+                total += odds[i, c] * opinion[i, c]
+        by_factor[m] += total

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from adanb.classifiers.base import Rows
 from adanb.classifiers.folds import assign_folds
+from adanb.classifiers.members import draw_seed
 from adanb.classifiers.parameters import COUNT, NOT_NEGATIVE, Between, check_parameters
 from adanb.classifiers.tree.classifier import TreeClassifier
 from adanb.classifiers.tree.cost_complexity import FullTree
@@ -71,7 +71,7 @@ class CARTClassifier(TreeClassifier):
             min_samples_leaf=[COUNT],
         )
         data = self._read_training(X, y, sample_weight, groups)
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        seed = draw_seed(self.random_state)
         full = self._grow(data, seed)
         self.path_ = full.path()
         self.cp_: Any = self.pruning

@@ -14,6 +14,8 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Within a kernel these fix an integer's type. To a type checker the result is an ordinary int.
+int8 = cast(Callable[[Any], int], np.int8)
+uint8 = cast(Callable[[Any], int], np.uint8)
 int32 = cast(Callable[[Any], int], np.int32)
 int64 = cast(Callable[[Any], int], np.int64)
 

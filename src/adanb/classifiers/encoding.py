@@ -5,6 +5,8 @@ value's position among the column's sorted training values. NaN stands for a mis
 infinite one, or a category that training did not see.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,7 +19,7 @@ _NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal", "b
 _TIME_CONTENTS = {"date", "datetime", "datetime64", "timedelta", "period"}
 # HistGradientBoosting refuses a categorical column with more values.
 _MAX_DECLARED_CATEGORIES = 255
-_CELLS_WORTH_SHRINKING = 1_000_000
+_LARGE = 1_000_000  # cells
 
 
 def as_table(X: Any) -> pd.DataFrame | np.ndarray:
@@ -54,8 +56,11 @@ class TableEncoder:
         names = [str(name) for name in getattr(X, "columns", [])]
         names = names or [f"x{position}" for position in range(X.shape[1])]
         categories: list[list[str] | None] = [None] * X.shape[1]
-        if not _is_plain_numbers(X):
-            categories = [_categories(column) for _, column in pd.DataFrame(X).items()]
+        if isinstance(X, pd.DataFrame) or not _is_plain(X.dtype):
+            frame = pd.DataFrame(X)
+            for position, dtype in enumerate(frame.dtypes):
+                if not _is_plain(dtype):
+                    categories[position] = _categories(frame.iloc[:, position])
         return cls(names, categories)
 
     @property
@@ -63,23 +68,49 @@ class TableEncoder:
         """Shape (n_columns,); 0 for a numeric column."""
         return np.array([len(known or ()) for known in self.categories], dtype=np.int64)
 
+    @property
+    def _is_all_numeric(self) -> bool:
+        return self.categories.count(None) == len(self.categories)
+
     def encode(self, X: Any) -> np.ndarray:
         """Return the encoded table. It may be `X` itself, so do not write to it."""
         X = as_table(X)
-        dtype = _smallest_float(X, self.categories)
-        if _is_plain_numbers(X) and self.categories.count(None) == X.shape[1]:
-            values = (
-                X.to_numpy(dtype) if isinstance(X, pd.DataFrame) else X.astype(dtype, copy=False)
-            )
+        if isinstance(X, np.ndarray) and _is_plain(X.dtype) and self._is_all_numeric:
+            values = X.astype(np.float32 if _fits_float32(X) else np.float64, copy=False)
         else:
-            values = np.empty(X.shape, dtype, order="F")
-            for position, (name, column) in enumerate(pd.DataFrame(X).items()):
-                known = self.categories[position]
-                values[:, position] = (
-                    _numbers(column, name) if known is None else _codes(column, known)
-                )
+            values = self._encode_frame(pd.DataFrame(X, copy=False))
         if np.fmax.reduce(values, None) == np.inf or np.fmin.reduce(values, None) == -np.inf:
             values = np.where(np.isinf(values), np.nan, values)
+        return values
+
+    def _encode_frame(self, frame: pd.DataFrame) -> np.ndarray:
+        # pandas is slow to hand over a column, so plain numbers of one type come many at a time.
+        plain: dict[np.dtype, list[int]] = defaultdict(list)
+        others: list[int] = []
+        for position, (dtype, known) in enumerate(zip(frame.dtypes, self.categories, strict=True)):
+            (plain[dtype] if known is None and _is_plain(dtype) else others).append(position)
+
+        def plain_blocks() -> Iterator[tuple[list[int], np.ndarray]]:
+            for positions in plain.values():
+                for first in range(0, len(positions), width := 1 + _LARGE // len(frame)):
+                    part = positions[first : first + width]
+                    yield part, frame.take(part, axis=1).to_numpy()
+
+        # float32 takes half the memory, where it holds every cell exactly.
+        shrinks = (
+            frame.size >= _LARGE
+            and all(self.categories[position] is not None for position in others)
+            and all(_fits_float32(cells) for _, cells in plain_blocks())
+        )
+        kind = np.float32 if shrinks else np.float64
+        if self._is_all_numeric and not others:
+            return frame.to_numpy(kind)
+        values = np.empty(frame.shape, kind, order="F")
+        for positions, cells in plain_blocks():
+            values[:, positions] = cells
+        for position in others:
+            column, known = frame.iloc[:, position], self.categories[position]
+            values[:, position] = _numbers(column) if known is None else _codes(column, known)
         return values
 
     def as_frame(self, values: np.ndarray, model: Any = None) -> pd.DataFrame:
@@ -102,24 +133,8 @@ class TableEncoder:
         return frame
 
 
-def _is_plain_numbers(X: pd.DataFrame | np.ndarray) -> bool:
-    if isinstance(X, np.ndarray):
-        return X.dtype.kind in "fiub"
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(X.dtypes))
-
-
-def _smallest_float(X: pd.DataFrame | np.ndarray, categories: list[list[str] | None]) -> type:
-    """Return float32, at half the memory, where that holds every cell exactly."""
-    if isinstance(X, np.ndarray):
-        return np.float32 if _fits_float32(X) else np.float64
-    if X.size < _CELLS_WORTH_SHRINKING:
-        return np.float64
-    columns = (
-        column for (_, column), known in zip(X.items(), categories, strict=True) if known is None
-    )
-    return (
-        np.float32 if all(_fits_float32(np.asarray(column)) for column in columns) else np.float64
-    )
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
 def _fits_float32(cells: np.ndarray) -> bool:
@@ -164,9 +179,9 @@ def _codes(column: pd.Series, known: list[str]) -> np.ndarray:
     return np.array([*codes, np.nan])[positions]  # a missing cell's position is -1
 
 
-def _numbers(column: pd.Series, name: object) -> np.ndarray:
+def _numbers(column: pd.Series) -> np.ndarray:
     if column.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: column {name!r}.")
+        raise ValueError(f"Complex data not supported: column {column.name!r}.")
     contents = _contents(column) if column.dtype.kind == "O" else ""
     if contents == "period":
         column = pd.Series(pd.PeriodIndex(column).to_timestamp())
@@ -179,4 +194,4 @@ def _numbers(column: pd.Series, name: object) -> np.ndarray:
     try:
         return column.to_numpy(np.float64, na_value=np.nan)
     except ValueError as error:
-        raise ValueError(f"Column {name!r} was numeric in training, but {error}.") from None
+        raise ValueError(f"Column {column.name!r} was numeric in training, but {error}.") from None

@@ -12,12 +12,14 @@ class Fold(NamedTuple):
     train: np.ndarray
     held: np.ndarray
 
-    def sampled(self, most_rows: int, seed: int) -> "Fold":
-        """Return the fold with at most so many training rows."""
-        if len(self.train) <= most_rows:
-            return self
-        train = np.random.default_rng(seed).permutation(self.train)[:most_rows]
-        return Fold(np.sort(train), self.held)
+    def sampled(self, seed: int, most_train: int, most_held: float = np.inf) -> "Fold":
+        """Return the fold with at most so many rows on each side."""
+        rng = np.random.default_rng(seed)
+        train, held = (
+            rows if len(rows) <= most else np.sort(rng.permutation(rows)[: int(most)])
+            for rows, most in ((self.train, most_train), (self.held, most_held))
+        )
+        return Fold(train, held)
 
 
 def make_folds(

@@ -195,9 +195,10 @@ class NBAdaClassifier(NoiseFilteredClassifier):
         judge, learner = self._part("judge"), self._part("learner")
         self.judge_, self.votes_ = None, np.array([1.0, 0.0])
         self.offsets_ = np.zeros(len(data.classes))
-        folds = make_folds(data.labels, data.groups, seed)
         searches = isinstance(learner, AdaBoostClassifier) and learner._searches(data)
-        if self.rule != "posterior" or not (searches and folds):
+        holds_out = searches and self.rule == "posterior"
+        folds = make_folds(data.labels, data.groups, seed) if holds_out else []
+        if not folds:
             super()._learn(data, noise, seed)
             return
 

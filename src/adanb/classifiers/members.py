@@ -24,14 +24,16 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
+def find_params(estimator: Any, name: str) -> dict[str, Any]:
+    """Return the parameters called `name`, of the estimator and of its parts."""
+    params = estimator.get_params()
+    return {key: value for key, value in params.items() if key.rpartition("__")[2] == name}
+
+
 def seeded_clone(estimator: Any, seed: int) -> Any:
     """Clone `estimator`, and seed each part of it that the user left unseeded."""
     member = clone(estimator)
-    unseeded = [
-        name
-        for name, value in member.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
+    unseeded = [key for key, value in find_params(member, "random_state").items() if value is None]
     return member.set_params(**dict.fromkeys(unseeded, seed))
 
 

@@ -2,33 +2,40 @@
 
 import numpy as np
 
-from adanb.classifiers.compiling import lean_kernel
+from adanb.classifiers.compiling import lean_kernel, summing_kernel
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
     shifted = _below_top(scores)
-    return shifted - np.log(row_sums(np.exp(shifted)))[:, np.newaxis]
+    return shifted - np.log(np.einsum("ij->i", np.exp(shifted)))[:, np.newaxis]
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     proba = _below_top(scores)
     np.exp(proba, out=proba)
-    proba /= row_sums(proba)[:, np.newaxis]
+    normalise(proba)
     return proba
-
-
-def row_sums(matrix: np.ndarray) -> np.ndarray:
-    return np.einsum("ij->i", matrix)
 
 
 def _below_top(scores: np.ndarray) -> np.ndarray:
     shifted = np.array(scores, dtype=np.float64, order="C")
-    _subtract_row_maxima(shifted)
+    subtract_row_maxima(shifted)
     return shifted
 
 
+@summing_kernel
+def normalise(odds: np.ndarray) -> None:
+    """Scale each row, in place, to sum to 1."""
+    for i in range(len(odds)):
+        total = 0.0
+        for label in range(odds.shape[1]):
+            total += odds[i, label]
+        for label in range(odds.shape[1]):
+            odds[i, label] /= total
+
+
 @lean_kernel
-def _subtract_row_maxima(scores: np.ndarray) -> None:
+def subtract_row_maxima(scores: np.ndarray) -> None:
     for i in range(len(scores)):
         top = scores[i, 0]
         for label in range(1, scores.shape[1]):

@@ -18,7 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CACHE_LINE = 128
-_CELLS_PER_BLOCK = 1 << 17  # 1 MB as float64, which stays in a core's cache
+_CELLS_PER_BLOCK = 1 << 17  # at most 1 MB, which stays in a core's cache
 
 
 class Threads:
@@ -59,15 +59,23 @@ class Threads:
         return results
 
     def map_blocks(self, function: Callable[[np.ndarray, slice], R], values: np.ndarray) -> list[R]:
-        """Call `function(block, rows)` on float64 copies of a few rows of `values` at a time.
-
-        The copies give kernels one type to compile for, whatever the table's dtype and layout.
-        """
-        size = max(32, _CELLS_PER_BLOCK // max(1, values.shape[1]))
+        """Call `function(block, rows)` on a few rows of `values` at a time, as `as_block`."""
+        size = max(64, _CELLS_PER_BLOCK // max(1, values.shape[1]))
         return self.map(
-            lambda rows: function(np.array(values[rows], np.float64, order="C"), rows),
-            slices(len(values), size),
+            lambda rows: function(as_block(values[rows]), rows), slices(len(values), size)
         )
+
+    def shares(self, length: int, least: int, most: int) -> list[slice]:
+        """Cut a range into even parts of about `least` to `most`, as many for each thread."""
+        n_parts = self.count * -(-length // (most * self.count))
+        return slices(length, max(least, -(-length // n_parts)))
+
+
+def as_block(values: np.ndarray) -> np.ndarray:
+    """Return rows in the one layout that kernels are compiled for: row-major and read-only."""
+    block = np.ascontiguousarray(values).view()
+    block.flags.writeable = False
+    return block
 
 
 def private_zeros(length: int, dtype: type = np.float64) -> np.ndarray:

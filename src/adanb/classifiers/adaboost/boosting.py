@@ -13,8 +13,7 @@ import numpy as np
 
 from adanb.classifiers.adaboost.learners import EstimatorLearner, Fitted, TreeLearner
 from adanb.classifiers.adaboost.settings import Settings
-from adanb.classifiers.adaboost.splitting import SMALLEST_WEIGHT
-from adanb.classifiers.adaboost.weights import log_scores, reweigh, tally, thin_out
+from adanb.classifiers.adaboost.weights import SMALLEST_WEIGHT, log_scores, reweigh, tally
 
 # Algorithm 1 retries for ever, which never ends for stumps on 26 classes.
 MAX_TRIES = 10
@@ -37,13 +36,13 @@ def boost(
     weights = np.maximum(weights / weights.sum(), SMALLEST_WEIGHT)
     rng = np.random.default_rng(seed)
     resamples = settings.algorithm == "M1" or not learner.takes_weights
-    is_random = learner.is_random or resamples or settings.row_share < 1
+    is_random = learner.is_random or resamples
     chance_error = 1 - 1 / learner.n_classes - _ROUNDING
     worst_error = {"SAMME": chance_error, "M1": 0.5 - _ROUNDING, "SAMME.R": np.inf}
 
     for n_rounds in count():
         for _ in range(MAX_TRIES if is_random else 1):
-            fitted, totals = _fit_once(learner, weights, resamples, settings.row_share, rng)
+            fitted, totals = _fit_once(learner, weights, resamples, rng)
             votes = (np.arange(len(totals)), fitted.class_weights.argmax(axis=1))
             error = float(1 - totals[votes].sum() / totals.sum())
             is_useful = fitted.is_informative and error < worst_error[settings.algorithm]
@@ -54,9 +53,7 @@ def boost(
             return
 
         if settings.algorithm == "SAMME.R":
-            # Smoothed leaves take their shares from all rows, whichever ones shaped the tree.
-            shares = totals if settings.smoothing else fitted.class_weights
-            scores = log_scores(shares, settings.smoothing / len(weights))
+            scores = log_scores(fitted.class_weights, settings.smoothing / len(weights))
             weight = float(settings.learning_rate)
         else:
             scores = np.zeros(totals.shape)
@@ -76,21 +73,14 @@ def _fit_once(
     learner: TreeLearner | EstimatorLearner,
     weights: np.ndarray,
     resamples: bool,
-    row_share: float,
     rng: np.random.Generator,
 ) -> tuple[Fitted, np.ndarray]:
     """Fit the learner, and total the weight of each class in its leaves over all rows."""
     n_rows, seed = len(weights), int(rng.integers(2**63))
-    chosen, chosen_weights = np.empty(0, dtype=np.int64), weights
+    resampled = None
     if resamples:
-        counts = rng.multinomial(n_rows, weights / weights.sum())
-        chosen, chosen_weights = np.repeat(np.arange(n_rows), counts), np.ones(n_rows)
-    elif row_share < 1:
-        chosen, chosen_weights = thin_out(weights, 1 / (n_rows * row_share), seed)
-    if len(chosen):
-        fitted = learner.fit(chosen_weights / chosen_weights.sum(), chosen, seed)
-    else:
-        fitted = learner.fit(weights, None, seed)
-        if isinstance(learner, TreeLearner):
-            return fitted, fitted.class_weights
+        resampled = np.repeat(np.arange(n_rows), rng.multinomial(n_rows, weights / weights.sum()))
+    fitted = learner.fit(weights, resampled, seed)
+    if isinstance(learner, TreeLearner) and not resamples:
+        return fitted, fitted.class_weights
     return fitted, tally(fitted.leaves, learner.labels, weights, *fitted.class_weights.shape)

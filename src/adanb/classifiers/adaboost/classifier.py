@@ -1,7 +1,7 @@
 """The AdaBoost estimator."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, Self
 
@@ -14,7 +14,6 @@ from adanb.classifiers.adaboost.layout import lay_out
 from adanb.classifiers.adaboost.learners import EstimatorLearner
 from adanb.classifiers.adaboost.racing import Workshop
 from adanb.classifiers.adaboost.settings import Settings
-from adanb.classifiers.adaboost.trees import COLUMN
 from adanb.classifiers.adaboost.weights import log_scores
 from adanb.classifiers.base import Rows, ScoringClassifier
 from adanb.classifiers.binning import Binner
@@ -22,7 +21,7 @@ from adanb.classifiers.folds import Fold, make_folds
 from adanb.classifiers.members import draw_seed, member_proba, member_votes
 from adanb.classifiers.parameters import COUNT, POSITIVE, SHARE, check_parameters
 from adanb.classifiers.probabilities import softmax
-from adanb.classifiers.threads import Threads, slices
+from adanb.classifiers.threads import Threads
 from adanb.progress import progress
 
 _ALLOWED: dict[str, list[Any]] = {
@@ -33,7 +32,7 @@ _ALLOWED: dict[str, list[Any]] = {
     "min_samples_leaf": ["auto", COUNT],
     "algorithm": ["auto", "SAMME", "SAMME.R", "M1"],
 }
-_ROWS_PER_TASK = 4096
+_ROWS_PER_TASK = 8000
 
 
 class AdaBoostClassifier(ScoringClassifier):
@@ -181,9 +180,7 @@ class AdaBoostClassifier(ScoringClassifier):
         self.estimators_ = [] if shop else [one.model for one in rounds]
         self.trees_ = shop.join(rounds) if shop and rounds else None
         if self.trees_:
-            self.binner_ = self.binner_.only(
-                np.bincount(self.trees_.nodes[:, COLUMN], None, n_columns)
-            )
+            self.binner_ = self.trees_.coarsen(self.binner_)
         shares = [one.weight * one.importances for one in rounds if one.importances is not None]
         if len(shares) == len(rounds):
             total = np.sum([np.zeros(n_columns), *shares], axis=0)
@@ -192,6 +189,10 @@ class AdaBoostClassifier(ScoringClassifier):
             self.offsets_ = np.log(np.maximum(data.priors, 1e-300))
             message = "No round of boosting beat chance, so the model predicts the class priors."
             warnings.warn(message, UserWarning, stacklevel=4)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's probability of each of `classes_`."""
+        return self._scores(self._read(X), softmax)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each class's score or, for two classes, the log-odds of the second."""
@@ -213,21 +214,26 @@ class AdaBoostClassifier(ScoringClassifier):
         """Yield the accuracy after each round."""
         return (accuracy_score(y, p, sample_weight=sample_weight) for p in self.staged_predict(X))
 
-    def _scores(self, values: np.ndarray) -> np.ndarray:
-        scores = np.tile(self.offsets_, (len(values), 1))
-        for position in range(len(self.estimators_)):
-            self._add_estimator(position, values, scores)
-        if trees := self.trees_:
-            with Threads(self.n_jobs) as threads:
-                bins, rows = self.binner_.apply(values, threads), np.arange(len(values))
-                # A deep tree must serve many rows to repay loading it into the cache.
-                size = max(_ROWS_PER_TASK, 4 * len(trees.nodes) // len(trees))
-                size = min(size, max(256, -(-len(values) // threads.count)))
-                threads.map(
-                    lambda part: trees.add_votes(bins, rows[part], scores[part]),
-                    slices(len(values), size),
-                )
-        return scores
+    def _scores(self, values: np.ndarray, link: Callable[..., Any] = np.asarray) -> np.ndarray:
+        """`link` turns scores into the result. Here, the threads can share its work."""
+        if not (trees := self.trees_):
+            scores = np.tile(self.offsets_, (len(values), 1))
+            for position in range(len(self.estimators_)):
+                self._add_estimator(position, values, scores)
+            return link(scores)
+        result = np.empty((len(values), len(self.offsets_)))
+
+        def score(rows: slice) -> None:
+            bins = self.binner_.apply(values[rows], Threads())
+            scores = self.offsets_[np.newaxis].repeat(bins.shape[1], axis=0)
+            trees.add_votes(bins, scores)
+            result[rows] = link(scores)
+
+        # A deep tree must serve many rows to repay loading it into the cache.
+        most_rows = max(_ROWS_PER_TASK, 4 * len(trees.nodes) // len(trees))
+        with Threads(self.n_jobs) as threads:
+            threads.map(score, threads.shares(len(values), 256, most_rows))
+        return result
 
     def _staged_scores(self, values: np.ndarray) -> Iterator[np.ndarray]:
         scores = np.tile(self.offsets_, (len(values), 1))
@@ -235,7 +241,7 @@ class AdaBoostClassifier(ScoringClassifier):
         for position in range(len(self.estimator_weights_)):
             if self.trees_:
                 which = slice(position, position + 1)
-                self.trees_.add_votes(bins, np.arange(len(values)), scores, which)
+                self.trees_.add_votes(bins, scores, which)
             else:
                 self._add_estimator(position, values, scores)
             yield scores.copy()

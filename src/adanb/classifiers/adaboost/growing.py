@@ -1,37 +1,34 @@
 """Growing one weighted tree, for every depth and algorithm.
 
-While a tree grows, a node is stored at the position in `Sample.rows` where its rows divide. No
+While a tree grows, a node is stored at the position in the `Sample` where its rows divide. No
 two nodes share that position, so threads can grow separate branches with no counter in common.
 Position 0 holds the link to the root.
-
-A *branch* is a node still to be split: (start, end, depth, seed, parent's position, side).
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from adanb.classifiers.adaboost.cutting import NO_CUT, Node
-from adanb.classifiers.adaboost.histograms import Scratch
-from adanb.classifiers.adaboost.layout import BinnedTable
-from adanb.classifiers.adaboost.splitting import (
-    Limits,
+from adanb.classifiers.adaboost.cutting import NO_CUT
+from adanb.classifiers.adaboost.layout import BinnedTable, reads_by_row
+from adanb.classifiers.adaboost.nodes import (
+    TOTAL_WEIGHT,
+    Branch,
+    Node,
     Sample,
-    Split,
-    find_split,
-    gather,
-    scramble,
+    load,
+    rows_of,
+    weigh,
 )
-from adanb.classifiers.adaboost.trees import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, goes_right
+from adanb.classifiers.adaboost.routing import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, goes_right
+from adanb.classifiers.adaboost.splitting import Limits, Scratch, Split, find_split, scramble
 from adanb.classifiers.compiling import int32, int64, kernel, lean_kernel
 from adanb.classifiers.threads import Threads
-
-Branch = tuple[int, int, int, int, int, int]
 
 _LEAF = -1
 # Below this many cells over all levels, handing work to another thread costs more than it saves.
 _CELLS_WORTH_THREADS = 600_000
-_CELLS_WORTH_SHARING_A_NODE = 1_500_000  # its gathered rows must also cross to the other cores
+_CELLS_WORTH_SHARING_A_NODE = 1_500_000  # its rows must also cross to the other cores
 # Python sees Ctrl-C only between kernels, so none is given a branch of more cells than this.
 _CELLS_PER_KERNEL = 20_000_000
 
@@ -57,37 +54,30 @@ class Grower:
         threads: Threads,
     ) -> None:
         self.table, self.limits, self.threads = table, limits, threads
-        self._sample = Sample(
-            labels,
-            np.empty(len(labels)),
-            np.empty(n_rows, dtype=np.uint32),
-            np.empty(n_rows, dtype=np.uint32),
-            np.empty(n_rows),
-            np.empty(n_rows, dtype=np.uint32),
-        )
+        self._labels, self._n_classes, self._sample = labels, n_classes, Sample.allocate(n_rows)
         self._draft = Tree(
             np.empty((n_rows, 4), dtype=np.int32),
             np.empty((n_rows if table.is_category.any() else 0, SUBSET_BYTES), dtype=np.uint8),
             np.empty(n_rows),
         )
-        self._scratches = [Scratch.allocate(table, n_classes) for _ in range(threads.count)]
+        self._scratches = [Scratch.allocate(table, n_rows, n_classes) for _ in range(threads.count)]
         self._cells_per_row = 1 + min(limits.n_candidates, table.cells_per_row)
 
     def grow(self, rows: np.ndarray, weights: np.ndarray, seed: int) -> Tree:
-        """Grow a tree on `rows`, whose `weights` sum to 1. Copies of a row must weigh the same."""
+        """Grow a tree on `rows`, whose `weights` sum to 1."""
         sample = self._sample
-        _load(sample, rows, weights)
+        load(sample, rows, self._labels, weights, self.limits.leaf_size.count_bits)
         self._draft.nodes[0] = _LEAF
 
         # Threads share the columns of the largest nodes, and then take whole branches each.
         share = len(rows) * 0.6 / self.threads.count if self.threads.count > 1 else np.inf
         fewest_cells = _CELLS_WORTH_THREADS / min(self.limits.max_depth, 10)
         most_cells = min(max(share * self._cells_per_row, fewest_cells), _CELLS_PER_KERNEL)
-        pending: list[Branch] = [(0, len(rows), 0, seed, 0, LEFT)]
+        pending = [Branch(0, len(rows), 0, self._n_classes, seed, 0, LEFT)]
         branches = []
         while pending:
             branch = pending.pop()
-            is_large = (branch[1] - branch[0]) * self._cells_per_row > most_cells
+            is_large = (branch.end - branch.start) * self._cells_per_row > most_cells
             children = self._split_together(sample, branch) if is_large else None
             if children is None:
                 branches.append(branch)
@@ -99,23 +89,22 @@ class Grower:
             _grow_branch(self.table, sample, self.limits, branch, scratch, self._draft)
             self._scratches.append(scratch)
 
-        self.threads.map(grow_branch, sorted(branches, key=lambda branch: branch[0] - branch[1]))
-        return Tree(*_compact(self._draft, sample.spare))
+        self.threads.map(grow_branch, sorted(branches, key=lambda b: b.start - b.end))
+        return Tree(*_compact(self._draft, sample.rows[0]))
 
     def _split_together(self, sample: Sample, branch: Branch) -> tuple[Branch, Branch] | None:
         """Split one node on all threads; None leaves it to `_grow_branch`."""
-        start, end, _, seed, _, _ = branch
         table, limits, scratches = self.table, self.limits, self._scratches
-        if (end - start) * self._cells_per_row < _CELLS_WORTH_SHARING_A_NODE:
+        if (branch.end - branch.start) * self._cells_per_row < _CELLS_WORTH_SHARING_A_NODE:
             scratches = scratches[:1]
-        node = gather(sample, start, end, limits.min_rows, scratches[0])
+        node = weigh(sample, branch, scratches[0].cut.totals, scratches[0].classes)
         if node.n_classes < 2:
             return None
         for scratch in scratches[1:]:
             scratch.cut.totals[:] = scratches[0].cut.totals
         splits = self.threads.map(
             lambda part: find_split(
-                table, sample, start, end, node, limits, seed, part, len(scratches), scratches[part]
+                table, sample, branch, node, limits, part, len(scratches), scratches[part]
             ),
             range(len(scratches)),
         )
@@ -127,14 +116,10 @@ class Grower:
 
 
 @lean_kernel
-def _load(sample: Sample, rows: np.ndarray, weights: np.ndarray) -> None:
-    for i in range(len(rows)):
-        sample.rows[i], sample.weights[rows[i]] = rows[i], weights[i]
-
-
-@lean_kernel
 def _can_split(branch: Branch, limits: Limits) -> bool:
-    return branch[2] < limits.max_depth and branch[1] - branch[0] >= 2 * limits.min_rows
+    return (
+        branch.depth < limits.max_depth and branch.end - branch.start >= 2 * limits.leaf_size.least
+    )
 
 
 @kernel
@@ -146,12 +131,11 @@ def _grow_branch(
         branch = pending.pop()
         if not _can_split(branch, limits):
             continue
-        start, end, _, seed, _, _ = branch
-        node = gather(sample, start, end, limits.min_rows, scratch)
+        node = weigh(sample, branch, scratch.cut.totals, scratch.classes)
         if node.n_classes < 2:
             continue
         part, n_parts = int64(0), int64(1)  # as literals they would compile a second copy
-        split = find_split(table, sample, start, end, node, limits, seed, part, n_parts, scratch)
+        split = find_split(table, sample, branch, node, limits, part, n_parts, scratch)
         if split.purity != NO_CUT:
             left, right = _apply_split(table, sample, limits, branch, node, split, scratch, draft)
             pending.append(right)
@@ -170,20 +154,23 @@ def _apply_split(
     draft: Tree,
 ) -> tuple[Branch, Branch]:
     """Divide a node's rows, record it in `draft`, and return its children."""
-    start, end, depth, seed, parent, side = branch
+    start, end, depth, _, seed, parent, side = branch
     middle = start + 1  # children that are sure to be leaves need no rows
     if depth + 1 < limits.max_depth:
-        rows, spare = sample.rows[start:end], sample.spare[start:end]
-        cells, subsets = table.by_column[split.column], scratch.best_subset[np.newaxis]
-        n_left = n_right = np.uint64(0)
-        for row in rows:
-            is_right = goes_right(cells[row], int32(split.test), subsets)
-            rows[n_left] = spare[n_right] = row
-            n_left += np.uint64(not is_right)
-            n_right += np.uint64(is_right)
-        for i in range(n_right):
-            rows[n_left + np.uint64(i)] = spare[i]
-        middle = start + int64(n_left)
+        own, divided = rows_of(sample, start, end, depth), rows_of(sample, start, end, depth + 1)
+        cells = (table.by_row.T if reads_by_row(table, end - start) else table.by_column)[
+            split.column
+        ]
+        subsets, n_left = scratch.best_subset[np.newaxis], 0
+        for i in range(end - start):
+            is_right = goes_right(cells[own.rows[i]], int32(split.test), subsets)
+            place = np.uint64(
+                n_left + is_right * (end - start - 1 - i)
+            )  # the right fills backwards
+            divided.rows[place], divided.labels[place] = own.rows[i], own.labels[i]
+            divided.weights[place] = own.weights[i]
+            n_left += not is_right
+        middle = start + n_left
 
     draft.nodes[parent, side] = middle
     draft.nodes[middle, COLUMN], draft.nodes[middle, TEST] = split.column, split.test
@@ -193,11 +180,15 @@ def _apply_split(
             draft.subsets[middle, byte] = scratch.best_subset[byte]
     gain = split.purity * node.weight
     for label in range(node.n_classes):
-        gain -= scratch.cut.totals[label] ** 2 / node.weight
-    draft.gains[middle] = max(gain, 0.0)
+        gain -= float(scratch.cut.totals[label]) ** 2 / node.weight
+    draft.gains[middle] = max(gain / TOTAL_WEIGHT, 0.0)
     return (
-        (start, middle, depth + 1, scramble(seed, int64(-2)), middle, int64(LEFT)),
-        (middle, end, depth + 1, scramble(seed, int64(-3)), middle, int64(RIGHT)),
+        Branch(
+            start, middle, depth + 1, node.n_classes, scramble(seed, int64(-2)), middle, int64(LEFT)
+        ),
+        Branch(
+            middle, end, depth + 1, node.n_classes, scramble(seed, int64(-3)), middle, int64(RIGHT)
+        ),
     )
 
 

@@ -1,51 +1,42 @@
-"""Filling a node's histograms, which `cutting` describes and reads."""
+"""Filling a node's histograms, which `cutting` describes and reads.
 
-from typing import NamedTuple
+Dense columns are filled a few at a time, each in a *lane* of its own. A row's label and weight are
+then read once for all of them, and one lane's sum proceeds while another's waits.
+"""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from adanb.classifiers.adaboost.cutting import CutScratch, Node
 from adanb.classifiers.adaboost.layout import BinnedTable
-from adanb.classifiers.adaboost.trees import SUBSET_BYTES
+from adanb.classifiers.adaboost.nodes import NodeRows
 from adanb.classifiers.binning import MISSING
-from adanb.classifiers.compiling import int64, lean_kernel
+from adanb.classifiers.compiling import int64, lean_kernel, uint8
+from adanb.classifiers.hints import keep_apart, keep_rolled
 from adanb.classifiers.threads import private_zeros
 
+LANES = 4
+_STAGGER = 9
+BINS_PER_LANE = 256 + _STAGGER
+# lanes a power of two apart would compete for the same places in the cache
 
-class NodeRows(NamedTuple):
-    rows: np.ndarray
-    labels: np.ndarray  # renumbered
-    weights: np.ndarray
 
+class Histograms(NamedTuple):
+    """Between nodes, all but `cells` are zero."""
 
-class Scratch(NamedTuple):
-    """One thread's working memory. Between calls, histograms are zero and `columns` is sorted."""
-
-    dense: np.ndarray
-    sparse: np.ndarray
+    cells: np.ndarray  # (LANES, n_rows) the node's bins in each lane's column
+    dense: np.ndarray  # a histogram for each lane
+    sparse: np.ndarray  # those of the sparse columns, end to end
     touched: np.ndarray  # 256 bits
-    columns: np.ndarray
-    swaps: np.ndarray
-    class_weights: np.ndarray
-    renumbered: np.ndarray
-    best_subset: np.ndarray
-    cut: CutScratch
 
     @classmethod
-    def allocate(cls, table: BinnedTable, n_classes: int) -> "Scratch":
-        columns = private_zeros(len(table.sizes), np.int64)
-        columns[:] = range(len(columns))
+    def allocate(cls, table: BinnedTable, n_rows: int, n_classes: int) -> Self:
         return cls(
-            private_zeros(256 * (n_classes + 1)),
-            private_zeros(table.n_slots * (n_classes + 1)),
+            private_zeros(LANES * (n_rows + _STAGGER), np.uint8).reshape(LANES, -1),
+            private_zeros(LANES * BINS_PER_LANE * n_classes, np.int64),
+            private_zeros(table.n_slots * n_classes, np.int64),
             private_zeros(4, np.uint64),
-            columns,
-            private_zeros(len(columns), np.int64),
-            private_zeros(4 * n_classes).reshape(-1, 4),
-            private_zeros(n_classes, np.uint32),
-            private_zeros(SUBSET_BYTES, np.uint8),
-            CutScratch.allocate(n_classes),
         )
 
 
@@ -56,31 +47,62 @@ def zero(items: np.ndarray) -> None:
 
 
 @lean_kernel
+def gather_cells(
+    by_column: np.ndarray, columns: tuple[int, int, int, int], rows: np.ndarray, cells: np.ndarray
+) -> None:
+    keep_apart()
+    for i in range(len(rows)):
+        row = rows[i]
+        for lane in range(LANES):
+            cells[lane, i] = by_column[np.uint64(columns[lane]), row]
+
+
+@lean_kernel
+def halve(cells: np.ndarray, luck: int) -> int:
+    """Move every value to one of the two bins beside a random cut, and return the lower."""
+    under_lowest, highest = uint8(255), uint8(0)
+    for i in range(len(cells)):
+        under_lowest = min(under_lowest, uint8(cells[i] - 1))  # a missing cell wraps to the top
+        highest = max(highest, cells[i])
+    n_places = max(0, int64(highest) - int64(under_lowest) - 1)
+    cut = uint8(int64(under_lowest) + 1 + ((luck >> 32) * n_places >> 31))
+    for i in range(len(cells)):
+        cells[i] = uint8(cut + (cells[i] > cut)) if cells[i] != MISSING else uint8(MISSING)
+    return int64(cut)
+
+
+@lean_kernel
 def fill_dense(
-    cells: np.ndarray,
-    size: int,
-    own: NodeRows,
-    node: Node,
-    scratch: Scratch,
+    by_column: np.ndarray,
+    columns: tuple[int, int, int, int],
+    n_lanes: int,
+    rows: np.ndarray | None,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    n_classes: int,
+    dense: np.ndarray,
+) -> None:
+    """Fill a lane from each of the first `columns`. With no `rows`, cells are read in order."""
+    keep_apart()
+    for i in range(len(labels)):
+        row, label, weight = np.uint32(i) if rows is None else rows[i], labels[i], weights[i]
+        for lane in range(LANES):  # a constant length is unrolled
+            if lane < n_lanes:
+                cell = by_column[np.uint64(columns[lane]), row] + np.uint64(lane * BINS_PER_LANE)
+                dense[cell * np.uint64(n_classes) + label] += weight
+
+
+@lean_kernel
+def list_bins(
+    cells: np.ndarray, rows: np.ndarray, size: int, touched: np.ndarray, present: np.ndarray
 ) -> int:
-    """Fill a column's histogram, list the bins that may hold rows, and return their number."""
-    histogram, touched, present = scratch.dense, scratch.touched, scratch.cut.present
-    rows, labels, weights = own
-    width, count_at = np.uint32(node.width), np.uint32(node.n_classes)
-    if width == 2:  # a constant makes the address one instruction
-        for i in range(len(rows)):
-            histogram[cells[rows[i]] * np.uint64(2) + labels[i]] += weights[i]
-    else:
-        for i in range(len(rows)):
-            histogram[cells[rows[i]] * width + labels[i]] += weights[i]
-    if width > count_at:
-        for row in rows:
-            histogram[cells[row] * width + count_at] += 1
-    if len(rows) >= size:
+    """List the bins that may hold rows, and return their number."""
+    if 2 * len(rows) >= size:
         return _list_every_bin(size, present)
     # A small node leaves most bins empty, so it notes the ones it touches.
     for row in rows:
-        touched[cells[row] >> 6] |= np.uint64(1) << np.uint64(cells[row] & 63)
+        cell = cells[row]
+        touched[cell >> 6] |= np.uint64(1) << np.uint64(cell & 63)
     n_bins = 0
     for word in range(4):
         bits, touched[word] = touched[word], 0
@@ -92,33 +114,10 @@ def fill_dense(
 
 
 @lean_kernel
-def fill_halves(
-    cells: np.ndarray,
-    luck: int,
-    own: NodeRows,
-    node: Node,
-    scratch: Scratch,
-) -> int:
-    """As `fill_dense`, with every value moved to one of the two bins beside a random cut."""
-    rows, labels, weights = own
-    width, count_at = np.uint32(node.width), np.uint32(node.n_classes)
-    under_lowest, highest, lowest_of_all = 255, 0, 255
-    for row in rows:
-        cell = int64(cells[row])
-        under_lowest = min(under_lowest, (cell - 1) & 255)  # a missing cell wraps to the top
-        highest, lowest_of_all = max(highest, cell), min(lowest_of_all, cell)
-    if highest == lowest_of_all:
-        return 0
-    cut = under_lowest + 1 + ((luck >> 32) * (highest - under_lowest - 1) >> 31)
-    for i in range(len(rows)):
-        cell = int64(cells[rows[i]])
-        half = np.uint32((cut + (cell > cut)) * (cell != MISSING))
-        scratch.dense[half * width + labels[i]] += weights[i]
-        if width > count_at:
-            scratch.dense[half * width + count_at] += 1
-    present, first = scratch.cut.present, int64(lowest_of_all == MISSING)
-    present[0], present[first], present[first + 1] = MISSING, cut, min(cut + 1, 255)
-    return first + 1 + (highest > cut)
+def list_halves(cut: int, present: np.ndarray) -> int:
+    """As `list_bins`, after `halve`."""
+    present[0], present[1], present[2] = MISSING, cut, min(cut + 1, 255)
+    return 1 if cut == MISSING else 2 + (cut < 255)
 
 
 @lean_kernel
@@ -130,56 +129,54 @@ def _list_every_bin(size: int, present: np.ndarray) -> int:
 
 @lean_kernel
 def clear_dense(
-    cells: np.ndarray, size: int, n_present: int, own: NodeRows, node: Node, scratch: Scratch
+    histogram: np.ndarray,
+    size: int,
+    present: np.ndarray,
+    cells: np.ndarray,
+    own: NodeRows,
+    n_classes: int,
 ) -> None:
-    """Zero the histogram by its filled bins, by the node's rows or whole: whichever is least."""
-    if n_present <= 3:
-        for cell in scratch.cut.present[:n_present]:
-            zero(scratch.dense[cell * node.width : (cell + 1) * node.width])
-    elif 8 * len(own.rows) < size * node.width:
-        width, last = np.uint32(node.width), np.uint32(node.width - 1)
+    """Zero a histogram by its filled bins, by the node's rows or whole: whichever is least."""
+    if len(present) <= 3:
+        for cell in present:
+            zero(histogram[cell * n_classes : (cell + 1) * n_classes])
+    elif 4 * len(own.rows) < size * n_classes:
         for i in range(len(own.rows)):
-            first = cells[own.rows[i]] * width
-            scratch.dense[first + own.labels[i]] = scratch.dense[first + last] = 0.0
+            histogram[cells[own.rows[i]] * np.uint32(n_classes) + own.labels[i]] = 0
     else:
-        zero(scratch.dense[: size * node.width])
+        zero(histogram[: size * n_classes])
 
 
 @lean_kernel
 def fill_sparse(
-    table: BinnedTable,
-    own: NodeRows,
-    node: Node,
-    histogram: np.ndarray,
+    slots: np.ndarray, list_starts: np.ndarray, own: NodeRows, n_classes: int, histogram: np.ndarray
 ) -> None:
     """Fill the uncommon bins of every sparse column at once."""
+    keep_apart()
+    keep_rolled()
     rows, labels, weights = own
-    width, count_at = np.uint32(node.width), np.uint32(node.n_classes)
-    list_ends = table.list_starts[1:]
+    list_ends, width = list_starts[1:], np.uint32(n_classes)
     for i in range(len(rows)):
         label, weight = labels[i], weights[i]
-        place, end = np.uint64(table.list_starts[rows[i]]), np.uint64(list_ends[rows[i]])
-        while place < end:  # too short a loop to gain from the unrolling that `for` would get
-            first = table.slots[place] * width
-            histogram[first + label] += weight
-            if width > count_at:
-                histogram[first + count_at] += 1
+        place, end = np.uint64(list_starts[rows[i]]), np.uint64(list_ends[rows[i]])
+        while place < end:
+            histogram[slots[place] * width + label] += weight
             place += np.uint64(1)
 
 
 @lean_kernel
 def complete_sparse(
-    histogram: np.ndarray, size: int, common_bin: int, node: Node, scratch: Scratch
+    histogram: np.ndarray, size: int, common_bin: int, totals: np.ndarray, present: np.ndarray
 ) -> int:
     """Give the common bin what the others lack, and list the bins; none if it has everything."""
-    is_constant = True
-    for place in range(size * node.width):
+    n_classes, is_constant = len(totals), True
+    for place in range(size * n_classes):
         is_constant &= histogram[place] == 0
     if is_constant:
         return 0
-    for place in range(node.width):
-        rest = scratch.cut.totals[place]
+    for label in range(n_classes):
+        rest = totals[label]
         for cell in range(size):
-            rest -= histogram[cell * node.width + place]
-        histogram[common_bin * node.width + place] = rest
-    return _list_every_bin(size, scratch.cut.present)
+            rest -= histogram[cell * n_classes + label]
+        histogram[common_bin * n_classes + label] = rest
+    return _list_every_bin(size, present)

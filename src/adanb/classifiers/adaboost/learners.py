@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
+from adanb.classifiers.adaboost.cutting import LeafSize
 from adanb.classifiers.adaboost.growing import Grower, Tree
 from adanb.classifiers.adaboost.layout import BinnedTable
+from adanb.classifiers.adaboost.routing import COLUMN, route
 from adanb.classifiers.adaboost.settings import Settings
 from adanb.classifiers.adaboost.splitting import Limits
-from adanb.classifiers.adaboost.trees import COLUMN, Voter, route
-from adanb.classifiers.adaboost.weights import tally
+from adanb.classifiers.adaboost.trees import Voter
+from adanb.classifiers.adaboost.weights import tally, thin_out
 from adanb.classifiers.base import Rows
 from adanb.classifiers.members import fit_member, member_proba, member_votes
 from adanb.classifiers.threads import Threads, slices
@@ -42,24 +44,37 @@ class TreeLearner:
         self.labels, self.n_classes = data.labels[rows], len(data.classes)
         n_candidates = settings.n_candidates(len(table.sizes))
         depth, min_rows = settings.max_depth or len(rows), settings.min_samples_leaf
-        limits = Limits(int(depth), int(min_rows), n_candidates, settings.random_cuts)
-        self.is_random = settings.random_cuts or n_candidates < len(table.sizes)
-        self._grower = Grower(table, data.labels, self.n_classes, len(rows), limits, threads)
-        self._leaves = np.empty(len(rows), dtype=np.int32)
-
-    def fit(self, weights: np.ndarray, chosen: np.ndarray | None, seed: int) -> Fitted:
-        """Fit to `rows[chosen]`, which may repeat, or to all; `weights` are theirs."""
-        tree: Tree = self._grower.grow(
-            self.rows if chosen is None else self.rows[chosen], weights, seed
+        limits = Limits(
+            int(depth), LeafSize.of(int(min_rows), len(rows)), n_candidates, settings.random_cuts
         )
+        self._positions, self._row_share = rows, settings.row_share
+        self.is_random = (
+            settings.random_cuts or n_candidates < len(table.sizes) or settings.row_share < 1
+        )
+        self._grower = Grower(table, data.labels, self.n_classes, len(rows), limits, threads)
+        # Rows are routed as an unbroken range: the whole table's, unless they are few of it.
+        is_few = 2 * len(rows) < len(table.by_row)
+        self._routed = table.by_column.take(rows, axis=1) if is_few else table.by_column
+        self._leaves = np.empty(self._routed.shape[1], dtype=np.int32)
+
+    def fit(self, weights: np.ndarray, resampled: np.ndarray | None, seed: int) -> Fitted:
+        """Fit to the weighted rows or, if given, to those at the `resampled` positions."""
+        rows, shares = self.rows, weights
+        if resampled is not None:
+            weights = np.bincount(resampled, minlength=len(rows)) / len(resampled)
+            rows, shares = rows[resampled], np.full(len(resampled), 1 / len(resampled))
+        elif self._row_share < 1:  # a sample shapes the tree, but all rows weigh its leaves
+            sampled, scaled = thin_out(rows, weights, 1 / (len(rows) * self._row_share), seed)
+            if len(sampled):
+                rows, shares = sampled, scaled / scaled.sum()
+        tree: Tree = self._grower.grow(rows, shares, seed)
         leaves = self._leaves
         self.threads.map(
-            lambda part: route(*tree[:2], self.table.by_row, self.rows[part], leaves[part]),
+            lambda part: route(*tree[:2], self._routed, part.start, leaves[part]),
             slices(len(leaves), _ROWS_PER_TASK),
         )
-        seen = slice(None) if chosen is None else chosen
-        shape = (len(tree.nodes) + 1, self.n_classes)
-        class_weights = tally(leaves[seen], self.labels[seen], weights, *shape)
+        leaves = leaves if len(leaves) == len(self.rows) else leaves.take(self._positions)
+        class_weights = tally(leaves, self.labels, weights, len(tree.nodes) + 1, self.n_classes)
         return Fitted(tree, leaves, class_weights, tree.gains.sum() > 1e-11)
 
     def keep(self, fitted: Fitted, scores: np.ndarray) -> Voter:
@@ -90,13 +105,13 @@ class EstimatorLearner:
         self.labels, self.n_classes = self.data.labels, len(self.data.classes)
         self.takes_weights = has_fit_parameter(self.estimator, "sample_weight")
 
-    def fit(self, weights: np.ndarray, chosen: np.ndarray | None, seed: int) -> Fitted:
+    def fit(self, weights: np.ndarray, resampled: np.ndarray | None, seed: int) -> Fitted:
         data = self.data
-        if chosen is None:
+        if resampled is None:
             # Scaled to rows' worth, since smoothing and penalties depend on the total.
             sample = replace(data, weights=weights * data.weights.sum())
         else:
-            sample = data.resample(chosen)
+            sample = data.resample(resampled)
         model = fit_member(self.estimator, sample, seed % 2**31)
         if self.needs_probabilities:
             leaves = np.arange(len(data.labels), dtype=np.int32)

@@ -72,13 +72,14 @@ class Run:
         self.rounds: list[Round] = []
         self.n_rounds = 0
         self.cost = len(fold.train) * (1 + len(shop.table.sizes) // 200)
+        self._held_bins = shop.table.by_column.take(fold.held, axis=1)
         self._source = shop.boost(settings, fold.train)
 
     def step(self, wanted: int) -> None:
         rounds = list(islice(self._source, wanted))
         self.n_rounds += wanted
         if rounds and len(self.held):
-            self.shop.join(rounds).add_votes(self.shop.table.by_row, self.held, self.scores)
+            self.shop.join(rounds).add_votes(self._held_bins, self.scores)
         self.importances += sum(r.importances for r in rounds)  # type: ignore[misc]
         self.rounds += rounds * self.keep_rounds
 

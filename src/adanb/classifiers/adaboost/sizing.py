@@ -122,8 +122,8 @@ def out_of_fold(shop: Workshop, given: dict[str, Any], folds: list[Fold]) -> Opi
     winners, blend = _winners(shop, finishers, heats, 3, _LEAST_JUDGE_SHARE)
 
     opinions = []
-    n_raced = len(heats) if heats[0] is folds[0] else 0
-    remaining = [fold.sampled(_MOST_JUDGE_ROWS, shop.seed) for fold in folds[n_raced:]]
+    n_raced = len(heats) if _fits_a_race(folds[0]) else 0
+    remaining = [fold.sampled(shop.seed, _MOST_JUDGE_ROWS) for fold in folds[n_raced:]]
     most_share = _MOST_JUDGE_TREE_ROWS / min(len(folds[0].train), _MOST_JUDGE_ROWS)
     for winner in winners.values():
         opinion = np.empty((len(shop.trust), len(shop.data.classes)), dtype=np.float32)
@@ -154,16 +154,17 @@ def _thinned(settings: Settings, most_share: float) -> Settings:
     return replace(settings, row_share=min(settings.row_share, most_share))
 
 
+def _fits_a_race(fold: Fold) -> bool:
+    return len(fold.train) <= _MOST_RACE_ROWS
+
+
 def _heats(shop: Workshop, folds: list[Fold]) -> list[Fold]:
     """Return the folds to race on: all of a small table's, or a sample of a large one's first."""
-    train, held = folds[0]
-    if len(train) <= _MOST_RACE_ROWS:
+    if _fits_a_race(folds[0]):
         is_binary = len(shop.data.classes) == 2
         enough = _ENOUGH_HELD_ROWS_OF_TWO_CLASSES if is_binary else _ENOUGH_HELD_ROWS
-        return folds[: -(-enough // len(held))]
-    rng = np.random.default_rng(shop.seed)
-    train, held = rng.permutation(train)[:_MOST_RACE_ROWS], rng.permutation(held)[:_MOST_HELD_ROWS]
-    return [Fold(np.sort(train), np.sort(held))]
+        return folds[: -(-enough // len(folds[0].held))]
+    return [folds[0].sampled(shop.seed, _MOST_RACE_ROWS, _MOST_HELD_ROWS)]
 
 
 def _all_but(held: np.ndarray, groups: np.ndarray | None, n_rows: int) -> Fold:

@@ -1,55 +1,45 @@
-"""The best split of one node: its histograms, column by column.
+"""The best split of one node: its histograms, column by column."""
 
-Weights sum to 1 and are rounded to multiples of 2**-52 as a node gathers them. Every sum and
-difference of them is then exact, so a common bin found by subtraction equals one added up, and
-no result depends on the order of the work or on the number of threads.
-"""
-
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from adanb.classifiers.adaboost.cutting import (
     NO_CUT,
-    Node,
+    CutScratch,
+    LeafSize,
     cut_categories,
     cut_numbers,
     drop_empty_bins,
 )
 from adanb.classifiers.adaboost.histograms import (
-    NodeRows,
-    Scratch,
+    BINS_PER_LANE,
+    LANES,
+    Histograms,
     clear_dense,
     complete_sparse,
     fill_dense,
-    fill_halves,
     fill_sparse,
+    gather_cells,
+    halve,
+    list_bins,
+    list_halves,
     zero,
 )
-from adanb.classifiers.adaboost.layout import DENSE, BinnedTable
-from adanb.classifiers.adaboost.trees import SUBSET_BYTES
+from adanb.classifiers.adaboost.layout import DENSE, BinnedTable, reads_by_row
+from adanb.classifiers.adaboost.nodes import Branch, ClassScratch, Node, NodeRows, Sample, rows_of
+from adanb.classifiers.adaboost.routing import SUBSET_BYTES
 from adanb.classifiers.compiling import int64, lean_kernel
+from adanb.classifiers.threads import private_zeros
 
-SMALLEST_WEIGHT = 2.0**-52
-_ROWS_THAT_FIT_CACHE = 256
+_NOT_HALVED = -1
 
 
 class Limits(NamedTuple):
     max_depth: int
-    min_rows: int  # in a leaf
+    leaf_size: LeafSize
     n_candidates: int  # columns drawn for each split
-    random_cuts: bool  # whether a numeric column is tried at one random place only
-
-
-class Sample(NamedTuple):
-    """The rows that a tree grows on. Each node owns a stretch of `rows` and the last three."""
-
-    labels: np.ndarray  # by row of the table
-    weights: np.ndarray  # by row of the table
-    rows: np.ndarray
-    node_labels: np.ndarray
-    node_weights: np.ndarray
-    spare: np.ndarray
+    random_cuts: bool  # whether a dense numeric column is tried at one random place only
 
 
 class Split(NamedTuple):
@@ -57,6 +47,34 @@ class Split(NamedTuple):
     priority: int  # among equals, the column drawn first wins
     column: int
     test: int  # negative for a subset, which is left in `Scratch.best_subset`
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory. Between nodes, `columns` is sorted."""
+
+    columns: np.ndarray  # in the order drawn
+    swaps: np.ndarray  # that undo the drawing
+    queue: np.ndarray  # the draws that this thread tries
+    random_cuts: np.ndarray  # of each lane
+    best_subset: np.ndarray
+    classes: ClassScratch
+    histograms: Histograms
+    cut: CutScratch
+
+    @classmethod
+    def allocate(cls, table: BinnedTable, n_rows: int, n_classes: int) -> Self:
+        columns, swaps, queue = (private_zeros(len(table.sizes), np.int64) for _ in range(3))
+        columns[:] = range(len(columns))
+        return cls(
+            columns,
+            swaps,
+            queue,
+            private_zeros(LANES, np.int64),
+            private_zeros(SUBSET_BYTES, np.uint8),
+            ClassScratch.allocate(n_classes),
+            Histograms.allocate(table, n_rows, n_classes),
+            CutScratch.allocate(n_classes),
+        )
 
 
 @lean_kernel
@@ -69,115 +87,137 @@ def scramble(seed: int, salt: int) -> int:
 
 
 @lean_kernel
-def on_grid(weight: float) -> float:
-    """Round a weight of at most 1 to a multiple of `SMALLEST_WEIGHT`."""
-    return (weight + 1.0) - 1.0
-
-
-@lean_kernel
-def gather(sample: Sample, start: int, end: int, min_rows: int, scratch: Scratch) -> Node:
-    """Copy a node's weights and labels side by side, and total its classes."""
-    rows = sample.rows[start:end]
-    labels, weights = sample.node_labels[start:end], sample.node_weights[start:end]
-    for i in range(len(rows)):
-        labels[i] = sample.labels[rows[i]]
-        weights[i] = on_grid(sample.weights[rows[i]])
-        # Four sums a class, so that a row need not wait for the one before.
-        scratch.class_weights[labels[i], i & 3] += weights[i]
-
-    n_classes, weight = 0, 0.0
-    for label in range(len(scratch.renumbered)):
-        total = 0.0
-        for lane in range(4):
-            total += scratch.class_weights[label, lane]
-            scratch.class_weights[label, lane] = 0.0
-        scratch.renumbered[label] = n_classes
-        scratch.cut.totals[n_classes] = total
-        n_classes += total > 0
-        weight += total
-    if 1 < n_classes < len(scratch.renumbered):
-        for i in range(len(rows)):
-            labels[i] = scratch.renumbered[labels[i]]
-    scratch.cut.totals[n_classes] = len(rows)
-    return Node(weight, n_classes, n_classes + (min_rows > 1), min_rows)
-
-
-@lean_kernel
 def find_split(
     table: BinnedTable,
     sample: Sample,
-    start: int,
-    end: int,
+    branch: Branch,
     node: Node,
     limits: Limits,
-    seed: int,
     part: int,
     n_parts: int,
     scratch: Scratch,
 ) -> Split:
-    """Return the best split among this thread's `part` of a gathered node's candidates."""
-    rows = sample.rows[start:end]
-    own = NodeRows(rows, sample.node_labels[start:end], sample.node_weights[start:end])
-    is_small = len(rows) < _ROWS_THAT_FIT_CACHE
-    n_drawn, n_sparse = limits.n_candidates, 0
-    for draw in range(n_drawn):
-        n_sparse += table.first_slot[_draw_column(draw, seed, scratch)] != DENSE
+    """Return the best split among this thread's `part` of a weighed node's candidates."""
+    own, seed = rows_of(sample, branch.start, branch.end, branch.depth), branch.seed
+    histograms, queue, cut = scratch.histograms, scratch.queue, scratch.cut
+    n_rows, n_classes, n_drawn = len(own.rows), node.n_classes, limits.n_candidates
+    n_listed, n_queued = _queue_candidates(table, n_rows, n_drawn, seed, part, n_parts, scratch)
+    if n_listed:
+        fill_sparse(table.slots, table.list_starts, own, n_classes, histograms.sparse)
 
-    # Costs are in columns' worth of work. The lists serve all sparse columns at once.
-    list_cost = 3 + (len(table.slots) // len(table.by_row)) + table.n_slots // len(rows)
-    use_lists = list_cost < n_sparse
-    spent = list_cost if use_lists else 0
-    total_cost = spent + n_drawn - n_sparse * use_lists
-    if use_lists and part == 0:
-        fill_sparse(table, own, node, scratch.sparse)
-
-    best = Split(NO_CUT, 0, 0, 0)
-    for draw in range(len(scratch.columns)):
-        if draw == n_drawn:
+    by_column = table.by_row.T if reads_by_row(table, n_rows) else table.by_column
+    best, lane, n_lanes = Split(NO_CUT, 0, 0, 0), 0, 0
+    for position in range(len(queue)):
+        if position == n_queued:
             if best.purity != NO_CUT or n_parts > 1:
                 break
-            _draw_column(draw, seed, scratch)  # every candidate so far is constant here
-            n_drawn += 1
-        column = scratch.columns[draw]
-        size, is_listed = table.sizes[column], use_lists and table.first_slot[column] != DENSE
-        cells = table.by_row[:, column] if is_small else table.by_column[column]
+            _draw_column(n_drawn, seed, scratch)  # every candidate so far is constant here
+            queue[n_queued], n_queued, n_drawn = n_drawn, n_queued + 1, n_drawn + 1
+        column = scratch.columns[queue[position]]
+        size, is_listed = table.sizes[column], position < n_listed
         if is_listed:
-            if part != 0:
+            histogram = histograms.sparse[table.first_slot[column] * n_classes :]
+            common_bin, totals = table.common_bin[column], cut.totals[:n_classes]
+            n_bins = complete_sparse(histogram, size, common_bin, totals, cut.present)
+            if n_bins == 0:
                 continue
-            histogram = scratch.sparse[table.first_slot[column] * node.width :]
-            n_bins = complete_sparse(histogram, size, table.common_bin[column], node, scratch)
         else:
-            spent += 1
-            if n_parts > 1 and (spent - 1) * n_parts // total_cost != part:
-                continue
-            histogram = scratch.dense
-            if limits.random_cuts and not table.is_category[column]:
-                luck = scramble(~seed, column)
-                n_bins = fill_halves(cells, luck, own, node, scratch)
+            lane += 1
+            if lane >= n_lanes:
+                lane, n_lanes = 0, min(LANES, n_queued - position)
+                draws = queue[position : position + n_lanes]
+                _fill_lanes(by_column, table.is_category, draws, own, node, limits, seed, scratch)
+            histogram = histograms.dense[lane * BINS_PER_LANE * n_classes :]
+            if scratch.random_cuts[lane] == _NOT_HALVED:
+                n_bins = list_bins(
+                    by_column[column], own.rows, size, histograms.touched, cut.present
+                )
             else:
-                n_bins = fill_dense(cells, size, own, node, scratch)
-        if n_bins == 0:
-            continue
+                n_bins = list_halves(scratch.random_cuts[lane], cut.present)
 
-        n_present = drop_empty_bins(histogram, n_bins, node, scratch.cut)
+        n_present = drop_empty_bins(histogram, n_bins, n_classes, cut)
         if n_present < 2:
             purity, test = NO_CUT, 0
         elif table.is_category[column]:
-            purity, test = cut_categories(histogram, n_present, node, scratch.cut), -1
+            purity, test = cut_categories(histogram, n_present, node, limits.leaf_size, cut), -1
         else:
-            purity, test = cut_numbers(histogram, n_present, node, scratch.cut)
-        if purity > best.purity:
-            best = Split(purity, -draw, column, test)
+            purity, test = cut_numbers(histogram, n_present, node, limits.leaf_size, cut)
+        if (purity, -queue[position]) > (best.purity, best.priority):
+            best = Split(purity, -queue[position], column, test)
             for byte in range(SUBSET_BYTES):
-                scratch.best_subset[byte] = scratch.cut.subset[byte]
+                scratch.best_subset[byte] = cut.subset[byte]
         if not is_listed:
-            clear_dense(cells, size, n_present, own, node, scratch)
+            clear_dense(histogram, size, cut.present[:n_present], by_column[column], own, n_classes)
 
-    if use_lists and part == 0:
-        zero(scratch.sparse[: table.n_slots * node.width])
+    if n_listed:
+        zero(histograms.sparse[: table.n_slots * n_classes])
     for draw in range(n_drawn - 1, -1, -1):
         _swap(scratch.columns, draw, scratch.swaps[draw])
     return best
+
+
+@lean_kernel
+def _queue_candidates(
+    table: BinnedTable,
+    n_rows: int,
+    n_drawn: int,
+    seed: int,
+    part: int,
+    n_parts: int,
+    scratch: Scratch,
+) -> tuple[int, int]:
+    """Draw the candidates, and queue this part's. Count those served by the lists, and all."""
+    n_sparse = 0
+    for draw in range(n_drawn):
+        scratch.queue[np.uint64(n_sparse)] = draw
+        n_sparse += table.first_slot[_draw_column(draw, seed, scratch)] != DENSE
+
+    # Costs are in columns' worth of work. The lists serve all sparse columns at once.
+    list_cost = table.list_cost + table.n_slots // (8 * n_rows)
+    use_lists = list_cost < n_sparse
+    spent, n_listed = (list_cost, n_sparse * (part == 0)) if use_lists else (0, 0)
+    total_cost, n_queued = spent + n_drawn - n_sparse * use_lists, n_listed
+    for draw in range(n_drawn):
+        if not use_lists or table.first_slot[scratch.columns[draw]] == DENSE:
+            if part * total_cost <= spent * n_parts < (part + 1) * total_cost:
+                scratch.queue[n_queued] = draw
+                n_queued += 1
+            spent += 1
+    return n_listed, n_queued
+
+
+@lean_kernel
+def _fill_lanes(
+    by_column: np.ndarray,
+    is_category: np.ndarray,
+    draws: np.ndarray,
+    own: NodeRows,
+    node: Node,
+    limits: Limits,
+    seed: int,
+    scratch: Scratch,
+) -> None:
+    cells, drawn, last = scratch.histograms.cells, scratch.columns, len(draws) - 1
+    columns = (
+        drawn[draws[0]],
+        drawn[draws[min(1, last)]],
+        drawn[draws[min(2, last)]],
+        drawn[draws[last]],
+    )
+    rows, labels, weights = own
+    n_classes, dense, halves_any = node.n_classes, scratch.histograms.dense, False
+    for lane in range(len(draws)):
+        scratch.random_cuts[lane] = _NOT_HALVED
+        halves_any |= limits.random_cuts and not is_category[columns[lane]]
+    if not halves_any:
+        fill_dense(by_column, columns, len(draws), rows, labels, weights, n_classes, dense)
+        return
+    gather_cells(by_column, columns, rows, cells)
+    for lane in range(len(draws)):
+        if not is_category[columns[lane]]:
+            luck = scramble(~seed, columns[lane])
+            scratch.random_cuts[lane] = halve(cells[lane, : len(rows)], luck)
+    fill_dense(cells, (0, 1, 2, 3), len(draws), None, labels, weights, n_classes, dense)
 
 
 @lean_kernel
@@ -191,4 +231,5 @@ def _draw_column(draw: int, seed: int, scratch: Scratch) -> int:
 
 @lean_kernel
 def _swap(items: np.ndarray, i: int, j: int) -> None:
-    items[i], items[j] = items[j], items[i]
+    first, second = np.uint64(i), np.uint64(j)
+    items[first], items[second] = items[second], items[first]

@@ -1,12 +1,4 @@
-"""Grown trees, and routing binned rows through them.
-
-A node is four integers: its column, its test, and its left and right child. A child of 0 or more
-is another node, and a negative one is the leaf `~child`.
-
-A test of 0 or more is numeric: `low << 8 | span` sends the bins `low` to `low + span` left, so
-`low` is 0 when missing cells go left and 1 when they go right. A negative test names row `~test`
-of `subsets`, 256 bits that say which bins go left.
-"""
+"""Grown trees with their votes. `routing` describes the nodes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from adanb.classifiers.compiling import kernel, lean_kernel
-
-COLUMN, TEST, LEFT, RIGHT = range(4)
-SUBSET_BYTES = 32
-_ROWS_IN_FLIGHT = 1024
+from adanb.classifiers.adaboost.routing import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, route
+from adanb.classifiers.binning import Binner
+from adanb.classifiers.compiling import int64, kernel, lean_kernel
+from adanb.classifiers.hints import keep_apart, keep_rolled
 
 
 class Voter(NamedTuple):
@@ -77,15 +68,26 @@ class Trees:
         )
 
     def add_votes(
-        self, bins: np.ndarray, rows: np.ndarray, scores: np.ndarray, which: slice = slice(None)
+        self, by_column: np.ndarray, scores: np.ndarray, which: slice = slice(None)
     ) -> None:
-        """Add the votes of `which` trees on `bins[rows]` to `scores`."""
-        if (bins.shape[1], *scores.shape) != (self.n_columns, len(rows), self.n_classes):
+        """Add the votes of `which` trees to `scores`. The bins are (n_columns, n_rows)."""
+        if (*by_column.shape, scores.shape[1]) != (self.n_columns, len(scores), self.n_classes):
             raise ValueError("The trees do not match the model's columns and classes.")
         first, last, _ = which.indices(len(self))
         votes = (self.vote_starts, self.vote_classes, self.vote_sizes)
         trees = (self.nodes, self.subsets, self.starts, self.weights)
-        _add_votes(trees, votes, first, last, bins, rows.astype(np.uint32, copy=False), scores)
+        _add_votes(trees, votes, first, last, by_column, scores)
+
+    def coarsen(self, binner: Binner) -> Binner:
+        """Return a binner with only the edges that the trees test, and renumber the tests."""
+        is_tested = np.zeros((self.n_columns, 256), dtype=bool)
+        columns, tests = self.nodes[:, COLUMN], self.nodes[:, TEST]
+        is_numeric = tests >= 0
+        last_bins = ((tests >> 8) + (tests & 255)) * is_numeric
+        is_tested[columns, last_bins] = True
+        coarse, renumbered = binner.keeping(is_tested)
+        tests -= (last_bins - renumbered[columns, last_bins]) * is_numeric
+        return coarse
 
 
 def _rises(starts: np.ndarray, end: int, by: int = 0) -> bool:
@@ -108,65 +110,39 @@ def _links_hold(nodes: np.ndarray, starts: np.ndarray, n_columns: int) -> bool:
     return hold
 
 
-@lean_kernel
-def goes_right(cell: int, test: int, subsets: np.ndarray) -> bool:
-    if test < 0:
-        return (subsets[~test, cell >> 3] >> (cell & 7)) & 1 == 0
-    return (cell - (test >> 8)) & 255 > test & 255
-
-
-@kernel
-def route(
-    nodes: np.ndarray, subsets: np.ndarray, bins: np.ndarray, rows: np.ndarray, leaves: np.ndarray
-) -> None:
-    """Write the leaf that each of `bins[rows]` reaches in one tree."""
-    # Many rows descend a level together, so the processor overlaps their waits for memory.
-    descending = np.empty(_ROWS_IN_FLIGHT, dtype=np.uint32)
-    column, test, left, right = nodes[0, COLUMN], nodes[0, TEST], nodes[0, LEFT], nodes[0, RIGHT]
-    cells, after_root = bins[:, column], np.empty(256, dtype=np.int32)
-    for cell in range(256):
-        after_root[cell] = ~right if goes_right(np.uint8(cell), test, subsets) else ~left  # type: ignore[arg-type]
-    for start in range(0, len(rows), _ROWS_IN_FLIGHT):
-        batch = rows[start : start + _ROWS_IN_FLIGHT]
-        reached = leaves[start : start + _ROWS_IN_FLIGHT]
-        for i in range(len(batch)):
-            reached[i] = after_root[cells[batch[i]]]
-        n_descending = np.uint64(0)
-        for i in range(len(batch) if max(left, right) >= 0 else 0):
-            descending[n_descending] = i
-            n_descending += np.uint64(reached[i] < 0)
-        while n_descending:
-            n_before, n_descending = n_descending, np.uint64(0)
-            for position in range(n_before):
-                j = descending[position]
-                node = np.uint32(~reached[j])
-                cell = bins[batch[j], np.uint32(nodes[node, COLUMN])]
-                child = nodes[node, np.uint32(LEFT + goes_right(cell, nodes[node, TEST], subsets))]
-                reached[j] = ~child
-                descending[n_descending] = j
-                n_descending += np.uint64(child >= 0)
-
-
 @kernel
 def _add_votes(
     trees: tuple[np.ndarray, ...],
     votes: tuple[np.ndarray, ...],
     first: int,
     last: int,
-    bins: np.ndarray,
-    rows: np.ndarray,
+    by_column: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     nodes, subsets, starts, weights = trees
-    vote_starts, vote_classes, vote_sizes = votes
-    leaves = np.empty(len(rows), dtype=np.int32)
+    vote_starts, classes, sizes = votes
+    leaves = np.empty(len(scores), dtype=np.int32)
     for tree in range(first, last):
-        route(nodes[starts[tree, 0] :], subsets[starts[tree, 1] :], bins, rows, leaves)
-        first_leaf, weight = starts[tree, 0] + tree, weights[tree]  # one more leaf than nodes
-        own_starts = vote_starts[first_leaf : starts[tree + 1, 0] + tree + 2]
-        for i in range(len(rows)):
-            leaf = np.uint64(leaves[i])
-            vote, end = np.uint64(own_starts[leaf]), own_starts[leaf + np.uint64(1)]
-            while vote < end:  # too short a loop to gain from the unrolling that `for` would get
-                scores[i, vote_classes[vote]] += weight * vote_sizes[vote]
-                vote += np.uint64(1)
+        (node, subset), (end_node, end_subset) = starts[tree], starts[tree + 1]
+        route(nodes[node:end_node], subsets[subset:end_subset], by_column, int64(0), leaves)
+        own_starts = vote_starts[node + tree :]  # each tree has one more leaf than nodes
+        _add_leaves(leaves, own_starts, classes, sizes, weights[tree], scores)
+
+
+@lean_kernel
+def _add_leaves(
+    leaves: np.ndarray,
+    starts: np.ndarray,
+    classes: np.ndarray,
+    sizes: np.ndarray,
+    weight: float,
+    scores: np.ndarray,
+) -> None:
+    keep_apart()
+    keep_rolled()
+    for i in range(len(leaves)):
+        leaf = np.uint64(leaves[i])
+        vote, end = np.uint64(starts[leaf]), starts[leaf + np.uint64(1)]
+        while vote < end:
+            scores[i, classes[vote]] += weight * sizes[vote]
+            vote += np.uint64(1)

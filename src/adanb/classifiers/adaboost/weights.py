@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from adanb.classifiers.adaboost.splitting import SMALLEST_WEIGHT, on_grid, scramble
+from adanb.classifiers.adaboost.splitting import scramble
 from adanb.classifiers.compiling import kernel
+
+SMALLEST_WEIGHT = 2.0**-52
 
 
 @kernel
@@ -16,7 +18,8 @@ def tally(
     lanes = np.zeros((last_lane + 1, n_leaves, n_classes))
     for i in range(len(leaves)):
         leaf, label = np.uint32(leaves[i]), np.uint32(labels[i])
-        lanes[np.uint32(i & last_lane), leaf, label] += on_grid(weights[i])
+        # As multiples of `SMALLEST_WEIGHT`, weights add up exactly, so equal classes tie.
+        lanes[np.uint32(i & last_lane), leaf, label] += (weights[i] + 1.0) - 1.0
     for lane in range(last_lane):
         for row in range(n_leaves):
             for column in range(n_classes):
@@ -76,15 +79,20 @@ def reweigh(
 
 
 @kernel
-def thin_out(weights: np.ndarray, threshold: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the positions and new weights of a sample that favours heavy rows, without bias.
+def thin_out(
+    rows: np.ndarray, weights: np.ndarray, threshold: float, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a sample that favours heavy rows, without bias, and its weights.
 
     A row lighter than `threshold` stays with a chance in proportion to its weight, and then
     weighs `threshold`. As boosting piles weight on a few rows, the sample shrinks.
     """
-    chosen, new_weights = np.empty(len(weights), dtype=np.int64), np.empty(len(weights))
-    n_chosen = 0
-    for i in range(len(weights)):
-        chosen[n_chosen], new_weights[n_chosen] = i, max(weights[i], threshold)
-        n_chosen += weights[i] >= threshold * (scramble(seed, i) / 2.0**63)
-    return chosen[:n_chosen], new_weights[:n_chosen]
+    stays = np.empty(len(rows), dtype=np.bool_)
+    for i in range(len(rows)):
+        stays[i] = weights[i] >= threshold * (scramble(seed, i) / 2.0**63)
+    chosen, shares = np.empty(len(rows), dtype=np.uint32), np.empty(len(rows))
+    n_chosen = np.uint64(0)
+    for i in range(len(rows)):
+        chosen[n_chosen], shares[n_chosen] = rows[i], max(weights[i], threshold)
+        n_chosen += np.uint64(stays[i])
+    return chosen[:n_chosen], shares[:n_chosen]

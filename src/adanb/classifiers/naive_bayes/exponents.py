@@ -11,6 +11,7 @@ from adanb.classifiers.compiling import summing_kernel
 from adanb.classifiers.naive_bayes.tables import Tables, add_slots
 from adanb.classifiers.optimising import minimise
 from adanb.classifiers.probabilities import log_softmax
+from adanb.classifiers.threads import as_block
 
 _MOST_TERMS = 60_000_000  # rows x columns x classes; a larger table is sampled
 _MOST_ROWS = 40_000
@@ -29,7 +30,7 @@ def fit_exponents(
     log_priors = np.log(data.priors + 1e-300)
     if len(data.labels) > n_rows:
         data = data.take(np.random.default_rng(0).choice(len(data.labels), n_rows, replace=False))
-    slots, labels = tables.slots(np.array(data.values, np.float64, order="C")), data.labels
+    slots, labels = tables.slots(as_block(data.values)), data.labels
     weights, every_row = data.weights / data.weights.mean(), np.arange(len(labels))
     by_slot = tables.log_likelihoods(alpha)
     # Each row is scored without its own count, or a column of rare values would look perfect.
@@ -38,33 +39,38 @@ def fit_exponents(
     spread = by_slot.var(axis=1) * tables.counts.sum(axis=1) / data.weights.sum()
     scales = 1 / np.sqrt(np.add.reduceat(spread, tables.starts) + 30 / len(labels))
 
-    def objective(exponents: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = np.tile(log_priors, (len(labels), 1))
+    def evidence(exponents: np.ndarray) -> np.ndarray:
+        scores = np.zeros((len(labels), len(log_priors)))
         add_slots(slots, by_slot * np.repeat(exponents, tables.sizes)[:, None], scores)
         scores[every_row, labels] += np.einsum("ij,j", own_count, exponents)
-        log_proba = log_softmax(scores)
+        return scores
+
+    def loss_and_slopes(scores: np.ndarray) -> tuple[float, np.ndarray]:
+        log_proba = log_softmax(scores + log_priors)
         residuals = np.exp(log_proba) * weights[:, None]
         residuals[every_row, labels] -= weights
-        gradient = np.einsum("i,ij", residuals[every_row, labels], own_count)
-        _add_gradient(slots, by_slot, residuals, gradient)
-        return -(weights * log_proba[every_row, labels]).sum(), gradient
+        return -(weights * log_proba[every_row, labels]).sum(), residuals
 
     # First one factor for all columns, by bisection on the slope; then each column's own.
-    low, high = -7.0, 1.0
+    low, high, at_start = -7.0, 1.0, evidence(start)
     for _ in range(4):
         middle = (low + high) / 2
-        low, high = (low, middle) if objective(start * 2**middle)[1] @ start > 0 else (middle, high)
-    centre = start * 2 ** ((low + high) / 2)
+        slope = np.einsum("ij,ij", loss_and_slopes(at_start * 2**middle)[1], at_start)
+        low, high = (low, middle) if slope > 0 else (middle, high)
+    factor = 2 ** ((low + high) / 2)
+    centre = start * factor
     pull = _PULL / max(centre.mean(), 0.01)
 
     def penalised(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, gradient = objective(steps * scales)
+        loss, residuals = loss_and_slopes(evidence(steps * scales))
+        gradient = np.einsum("i,ij", residuals[every_row, labels], own_count)
+        _add_gradient(slots, by_slot, residuals, gradient)
         drift = steps * scales - centre
         return loss + pull * (drift @ drift) / 2, (gradient + pull * drift) * scales
 
     bounds = [(0, None if first > 0 else 0) for first in start]
     found = minimise(penalised, centre / scales, bounds, maxiter=_STEPS, ftol=1e-5)
-    return found.x * scales, objective(centre)[0] - found.fun
+    return found.x * scales, loss_and_slopes(at_start * factor)[0] - found.fun
 
 
 @summing_kernel

@@ -47,7 +47,7 @@ class Tables:
             marks = np.linspace(0, weights.sum(), _MOST_ROWS_FOR_EDGES // 2, endpoint=False)
             values, weights = values[np.searchsorted(weights.cumsum(), marks)], None
         binner = Binner.learn(values, n_categories, Threads(), n_bins, _off_centre, weights)
-        binner = binner.only(~is_category)
+        binner, _ = binner.keeping(np.broadcast_to(~is_category[:, None], (len(is_category), 256)))
         sizes = np.where(is_category, n_categories + 1, np.where(binner.sizes > 2, binner.sizes, 1))
         tables = cls(binner, sizes, np.zeros((sizes.sum(), len(data.classes))))
         Threads().map_blocks(
@@ -64,9 +64,8 @@ class Tables:
         return np.cumsum(self.sizes) - self.sizes
 
     def slots(self, block: np.ndarray) -> np.ndarray:
-        """Return the slot of each cell of a float64 block."""
-        bins, slots = np.empty(block.shape, np.uint8), np.empty(block.shape, np.uint32)
-        self.binner.apply_block(block, bins)
+        """Return the slot of each cell of a block, as `as_block` gives it."""
+        bins, slots = self.binner.apply(block, Threads()), np.empty(block.shape, np.uint32)
         _find_slots(block, bins, self.binner.is_category, self.starts, self.sizes, slots)
         return slots
 
@@ -118,7 +117,7 @@ def _find_slots(
 ) -> None:
     for i in range(len(block)):
         for column in range(len(sizes)):
-            place = block[i, column] + 1 if is_category[column] else bins[i, column]
+            place = block[i, column] + 1 if is_category[column] else bins[column, i]
             slots[i, column] = starts[column] + (int(place) if 0 < place < sizes[column] else 0)
 
 
