@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 
 from adanb import InputError, run_study
 from adanb.evaluation.catalogue import NAMED
+from adanb.evaluation.fitting import _encode
 from adanb.reporting.study import write_study
 
 WINE = {"wine": load_wine(return_X_y=True, as_frame=True)}
@@ -218,6 +219,12 @@ def test_a_category_seen_only_in_testing_fails_no_classifier():
     X = pd.DataFrame({"kind": ["rare"] + ["a", "b"] * 20})
     study = run_study({"rows": (X, X["kind"] == "a")}, {"lr": LogisticRegression()}, n_jobs=1)
     assert study.leaderboard()["accuracy"].item() > 0.9
+
+
+def test_a_missing_test_cell_is_not_filled_in_like_an_unseen_category():
+    X, X_test = pd.DataFrame({"kind": ["a", "b", "b"]}), pd.DataFrame({"kind": ["a", "new", None]})
+    _, encoded = _encode(X, X_test, LogisticRegression())
+    np.testing.assert_array_equal(encoded["kind"].astype(float), [0, 1, np.nan])
 
 
 @pytest.mark.parametrize("mistake", [{"test_size": 30}, {"repeats": 0}, {"positive": {"vine": 1}}])

@@ -89,8 +89,8 @@ def _encode(X: pd.DataFrame, X_test: pd.DataFrame, model: Any) -> list[pd.DataFr
     values, test_values = encoder.encode(X), encoder.encode(X_test)
     for column in np.flatnonzero(encoder.n_categories * (not _takes_missing_cells(model))):
         # A category that only test rows have would be a missing cell, and fail the whole fit.
-        commonest = np.bincount(np.nan_to_num(values[:, column]).astype(int)).argmax()
-        test_values[np.isnan(test_values[:, column]), column] = commonest
+        is_unseen = np.isnan(test_values[:, column]) & X_test.iloc[:, column].notna().to_numpy()
+        test_values[is_unseen, column] = pd.Series(values[:, column]).mode()[0]
     return [encoder.as_frame(values, model), encoder.as_frame(test_values, model)]
 
 

@@ -18,6 +18,7 @@ from sklearn.base import clone
 import adanb
 from adanb.classifiers import encoding
 from adanb.classifiers.encoding import TableEncoder
+from adanb.classifiers.members import find_params
 from adanb.evaluation import fitting
 from adanb.evaluation.fitting import Outcome, StudyData
 from adanb.files import replacing
@@ -39,8 +40,7 @@ def fingerprint_classifier(classifier: Any) -> str:
 
 
 def on_one_thread(classifier: Any) -> Any:
-    names = [name for name in classifier.get_params() if name.rpartition("__")[2] == "n_jobs"]
-    return clone(classifier).set_params(**dict.fromkeys(names, 1))
+    return clone(classifier).set_params(**dict.fromkeys(find_params(classifier, "n_jobs"), 1))
 
 
 @cache

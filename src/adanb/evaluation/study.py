@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from adanb.classifiers.base import encode_groups
 from adanb.classifiers.encoding import as_table
 from adanb.classifiers.members import seeded_clone
 from adanb.errors import InputError
@@ -110,7 +111,7 @@ def _as_study_data(name: str, positive: Any, X: Any, y: Any, groups: Any = None)
     if groups is not None:
         if len(groups) != len(X):
             raise InputError(f"{name} has {len(X):,} rows, but {len(groups):,} groups for them.")
-        groups = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        groups = encode_groups(groups)
     place = positive_class(labels, classes, None if positive is None else str(positive))
     return StudyData(X, labels, np.asarray(classes), groups, place)
 
