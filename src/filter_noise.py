@@ -1,6 +1,7 @@
 """Let each hybrid's judge mark the training rows to drop, and list them for the user."""
 
 from adanb.data.writing import write_suspects
+from adanb.noise.rules import SYMMETRIC_RULES
 from adanb.pipeline import paths
 from adanb.pipeline.filtering import count_dropped, hybrids
 from adanb.pipeline.model_file import save
@@ -11,9 +12,10 @@ from adanb.pipeline.training import Training
 def main(experiment: str, dataset: str) -> None:
     training = Training(experiment, dataset)
     rows = training.table.rows
-    counts = {}
+    counts, report = {}, None
     for name, hybrid in hybrids(training).items():
-        report = hybrid.find_noise(training.X, training.y, training.groups)
+        if report is None or hybrid.rule not in SYMMETRIC_RULES:
+            report = hybrid.find_noise(training.X, training.y, training.groups)
         save(report, paths.noise_report(experiment, dataset, name))
         suspects = paths.suspects(experiment, dataset, name)
         write_suspects(report, rows["number"].to_numpy(), suspects)

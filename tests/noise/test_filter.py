@@ -22,6 +22,7 @@ from adanb import (
     NoiseFilteredClassifier,
 )
 from adanb.noise.estimation import estimate_noise
+from adanb.noise.rules import SYMMETRIC_RULES
 
 RULES = ["posterior", "misclassified", "consensus"]
 
@@ -121,6 +122,17 @@ def test_judging_first_gives_the_same_model_on_any_threads(blobs, hybrid):
     np.testing.assert_array_equal(whole.predict_proba(X), in_steps.predict_proba(X))
     with pytest.raises(ValueError, match="other rows"):
         in_steps.fit(X[1:], y[1:], noise=whole.noise_report_)
+
+
+@pytest.mark.parametrize("rule", SYMMETRIC_RULES)
+@pytest.mark.parametrize("depth", ["auto", 2])
+def test_one_report_serves_both_hybrids(blobs, rule, depth):
+    X, y = blobs[0][:600], flip(blobs[1][:600], (0.2, 0.1))
+    boosting, bayes = AdaBoostClassifier(20, max_depth=depth), NaiveBayesClassifier()
+    first = AdaNBClassifier(boosting, bayes, rule, random_state=0).find_noise(X, y)
+    second = NBAdaClassifier(bayes, boosting, rule, random_state=0).find_noise(X, y)
+    assert first.mask.any()
+    np.testing.assert_equal(vars(first), vars(second))
 
 
 def test_adaboost_stops_naive_bayes_counting_a_repeated_column():

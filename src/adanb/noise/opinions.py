@@ -39,7 +39,7 @@ def held_out_scores(
     is_ours = isinstance(estimator, NaiveBayesClassifier)
 
     def ask(fold: Fold) -> tuple[np.ndarray, np.ndarray | None]:
-        train = (fold.sampled(_MOST_NAIVE_BAYES_ROWS, seed) if is_ours else fold).train
+        train = (fold.sampled(seed, _MOST_NAIVE_BAYES_ROWS) if is_ours else fold).train
         member = fit_adviser(estimator, data.take(train), seed)
         is_adaboost = isinstance(member, AdaBoostClassifier)
         importances = getattr(member, "feature_importances_", None) if is_adaboost else None

@@ -20,8 +20,8 @@ class NoiseReport:
     # The chance of each label (column) for a row of each true class. None for a rule that does
     # not estimate it, and where noise cannot be told from class overlap.
     flips: np.ndarray | None = None
-    importances: np.ndarray | None = None  # of each column, if the judge is AdaBoost
-    shortlist: list[str] | None = None  # of kinds of tree, if the learner is AdaBoost
+    importances: np.ndarray | None = None  # of each column, if either part is AdaBoost
+    shortlist: list[str] | None = None  # of kinds of tree, if either part searched for them
 
     @property
     def rate(self) -> float | None:
@@ -56,5 +56,8 @@ class NoiseReport:
         )
 
     def _doubts(self) -> np.ndarray:
-        is_clean = self.flips is None or np.trace(self.flips) == len(self.flips)
-        return np.zeros(len(self.scores)) if is_clean else self.scores
+        return self.scores if has_flips(self.flips) else np.zeros(len(self.scores))
+
+
+def has_flips(flips: np.ndarray | None) -> bool:
+    return flips is not None and bool(np.trace(flips) < len(flips))

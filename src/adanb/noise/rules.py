@@ -10,13 +10,14 @@ from adanb.classifiers.base import Rows
 from adanb.classifiers.calibration import Calibrator
 from adanb.classifiers.folds import N_FOLDS, make_folds
 from adanb.classifiers.members import fit_member, member_proba
-from adanb.classifiers.probabilities import row_sums, softmax
+from adanb.classifiers.probabilities import normalise, softmax
 from adanb.classifiers.threads import Threads
 from adanb.noise.estimation import estimate_noise, flips_at, wrong_labels
 from adanb.noise.opinions import out_of_fold
-from adanb.noise.report import NoiseReport
+from adanb.noise.report import NoiseReport, has_flips
 
 RULES = ("posterior", "misclassified", "consensus")
+SYMMETRIC_RULES = ("posterior", "consensus")  # judge and learner may swap places
 _FEWEST_ROWS = 20  # to judge out of fold
 # Where no noise is found, rows are still ranked, as if there were this little.
 _RATE_FOR_RANKING = 1e-4
@@ -25,36 +26,36 @@ _RATE_FOR_RANKING = 1e-4
 def apply_rule(
     rule: str, judge: Any, learner: Any, data: Rows, seed: int, threads: Threads
 ) -> NoiseReport:
-    folds = make_folds(data.labels, data.groups, seed)
     if rule == "misclassified":
         proba = member_proba(fit_member(judge, data, seed), data.values, data)
-        report = _report(data, proba, proba.argmax(axis=1) != data.labels)
-    elif not folds or len(data.labels) < _FEWEST_ROWS or len(data.classes) < 2:
-        report = _report(
-            data, np.eye(len(data.classes))[data.labels], np.zeros(len(data.labels), bool)
-        )
-    else:
-        first = out_of_fold(judge, data, folds, seed, threads)
-        second = out_of_fold(learner, data, folds, seed, threads)
-        found = (
-            _posterior(first.scores + second.scores, data)
-            if rule == "posterior"
-            else _consensus([first.scores, second.scores], data)
-        )
-        report = replace(found, importances=first.importances, shortlist=second.shortlist)
-    return _spare_classes(report)
+        return _spare_classes(_report(data, proba, proba.argmax(axis=1) != data.labels))
+    folds = make_folds(data.labels, data.groups, seed)
+    if not folds or len(data.labels) < _FEWEST_ROWS or len(data.classes) < 2:
+        proba = np.eye(len(data.classes))[data.labels]
+        return _spare_classes(_report(data, proba, np.zeros(len(proba), dtype=bool)))
+
+    panels = [out_of_fold(part, data, folds, seed, threads) for part in (judge, learner)]
+    # AdaBoost comes first whichever part it plays, so that both hybrids get the very same report.
+    first, second = sorted(panels, key=lambda panel: panel.importances is None)
+    found = (
+        _posterior(first.scores + second.scores, data)
+        if rule == "posterior"
+        else _consensus([first.scores, second.scores], data)
+    )
+    shortlist = second.shortlist or first.shortlist
+    return _spare_classes(replace(found, importances=first.importances, shortlist=shortlist))
 
 
 def _posterior(opinions: list[np.ndarray], data: Rows) -> NoiseReport:
     """Drop a row if its label is more likely flipped than not, and weigh the rest by the odds."""
     blend, is_identified = estimate_noise(opinions, data.labels, data.weights)
     k = len(data.classes)
-    has_noise = np.trace(blend.flips) < k
+    has_noise = has_flips(blend.flips)
     flips = blend.flips if has_noise else flips_at(_RATE_FOR_RANKING, wrong_labels(np.ones(k)))
     proba = softmax(blend.scores(opinions))
     proba *= flips.T[data.labels]
     proba[np.arange(len(proba)), data.labels] += 1e-300
-    proba /= row_sums(proba)[:, np.newaxis]
+    normalise(proba)
     own = proba[np.arange(len(proba)), data.labels]
     # Doubt spread thinly over many other classes names no better label, but it is still doubt.
     report = _report(data, proba, has_noise & (own < 0.5))

@@ -1,5 +1,7 @@
 """What every stage script and command shares."""
 
+import atexit
+import gc
 import json
 import sys
 import warnings
@@ -20,6 +22,7 @@ from adanb.progress import enable_progress
 def talking_to_user() -> Iterator[None]:
     """Show progress on a terminal, and give warnings and the user's mistakes one line each."""
     enable_progress()
+    atexit.register(gc.freeze)  # or Python spends a while on collecting what is about to vanish
     if isinstance(sys.stdout, TextIOWrapper):  # a label may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
@@ -35,6 +38,7 @@ def talking_to_user() -> Iterator[None]:
 
 def run(main: Callable[..., None]) -> None:
     """Call a stage's `main` with the script's arguments."""
+    gc.freeze()  # the libraries' objects are never garbage, and searching them is slow
     with talking_to_user():
         if paths.PINNED_VERSION.exists():
             pinned = paths.PINNED_VERSION.read_text(encoding="utf-8").strip()
