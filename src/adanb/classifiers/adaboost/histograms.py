@@ -13,10 +13,11 @@ from adanb.classifiers.adaboost.layout import BinnedTable
 from adanb.classifiers.adaboost.nodes import NodeRows
 from adanb.classifiers.binning import MISSING
 from adanb.classifiers.compiling import int64, lean_kernel, uint8
-from adanb.classifiers.hints import keep_apart, keep_rolled
+from adanb.classifiers.hints import keep_apart, keep_rolled, prefetch
 from adanb.classifiers.threads import private_zeros
 
 LANES = 4
+_ROWS_AHEAD = 24
 _STAGGER = 9
 BINS_PER_LANE = 256 + _STAGGER
 # lanes a power of two apart would compete for the same places in the cache
@@ -157,6 +158,9 @@ def fill_sparse(
     rows, labels, weights = own
     list_ends, width = list_starts[1:], np.uint32(n_classes)
     for i in range(len(rows)):
+        if i + 2 * _ROWS_AHEAD < len(rows):  # in a long table, each of these misses the cache
+            prefetch(list_starts, rows[i + 2 * _ROWS_AHEAD])
+            prefetch(slots, list_starts[rows[i + _ROWS_AHEAD]])
         label, weight = labels[i], weights[i]
         place, end = np.uint64(list_starts[rows[i]]), np.uint64(list_ends[rows[i]])
         while place < end:

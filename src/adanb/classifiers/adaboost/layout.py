@@ -32,11 +32,7 @@ class BinnedTable(NamedTuple):
     list_starts: np.ndarray  # (n_rows + 1,)
     n_slots: int
     list_cost: int  # reading the lists takes about as long as this many dense columns
-
-    @property
-    def cells_per_row(self) -> float:
-        """The cells of a row that a histogram of every column has to read."""
-        return float((self.first_slot == DENSE).sum() + len(self.slots) / len(self.by_row))
+    cells_per_row: float  # the dense ones, and about as many uncommon ones as a row has
 
 
 def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable:
@@ -81,6 +77,7 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
         list_starts,
         n_slots + least_length,
         3 + len(slots) // n_rows,
+        float(n_columns - len(sparse_columns) + lengths.mean()),
     )
 
 

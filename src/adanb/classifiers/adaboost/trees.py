@@ -61,7 +61,8 @@ class Trees:
     ) -> Self:
         nodes, subsets, n_votes, classes, sizes = map(np.concatenate, zip(*voters, strict=True))
         starts = np.cumsum([(0, 0), *((len(v.nodes), len(v.subsets)) for v in voters)], axis=0)
-        vote_starts = np.concatenate([[0], np.cumsum(n_votes)]).astype(np.uint32)
+        vote_starts = np.zeros(len(n_votes) + 1, dtype=np.uint32)
+        np.cumsum(n_votes, out=vote_starts[1:])
         factors = np.array(weights, dtype=np.float64)
         return cls(
             nodes, subsets, vote_starts, classes, sizes, starts, factors, n_columns, n_classes
