@@ -1,7 +1,7 @@
 """Every interface on made-up tables of awkward shapes, to find what grows badly.
 
 python benchmarks/shapes.py [SHAPE ...]           # the estimators and the study
-python benchmarks/shapes.py --commands [SHAPE ...]  # audit, dvc repro, predict and report
+python benchmarks/shapes.py --commands [SHAPE ...]  # audit, every stage, predict and report
 python benchmarks/shapes.py --growth              # Covertype's rows, once and ten times
 """
 
@@ -9,12 +9,12 @@ import argparse
 import contextlib
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from speed import arrays, command, peak_megabytes, show
+from speed import arrays
+from timing import command, once, peak_megabytes, show, stage_seconds
 
 import adanb
 
@@ -49,12 +49,6 @@ def make(
     return X, adanb.flip_labels(y, 0.1, random_state=0)
 
 
-def once(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def time_estimators(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
     times = {}
     for name, build in MODELS.items():
@@ -76,8 +70,10 @@ def time_commands(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
             "init": once(command("adanb", "init", "project", "--data", "table.csv", *target)),
         }
         with contextlib.chdir("project"):
+            start, stages = time.perf_counter(), stage_seconds().sum(axis=1)
             return times | {
-                "dvc repro": once(command("dvc", "repro")),
+                "dvc repro": time.perf_counter() - start,
+                **stages.add_prefix("- "),
                 "predict": once(command("adanb", "predict", "../table.csv", "--output", "new.csv")),
                 "report": once(command("adanb", "report")),
             }
@@ -90,7 +86,7 @@ def time_growth() -> None:
     X[:, :10] += np.random.default_rng(0).integers(-5, 6, (len(X), 10), dtype=np.int8)
     rows = {}
     models = MODELS | {"10 trees of depth 16": partial(adanb.AdaBoostClassifier, 10, max_depth=16)}
-    for name in "50 stumps", "10 trees of depth 16", "NB":
+    for name in "50 stumps", "10 trees of depth 16", "NB", "NB+ADA":
         fits = [partial(models[name]().fit, X[:size], y[:size]) for size in (len(y) // 10, len(y))]
         times, peaks = [once(fit) for fit in fits], [peak_megabytes(fit) for fit in fits]
         rows[name] = {

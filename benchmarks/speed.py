@@ -8,49 +8,26 @@ It needs the data that `real_data.py` describes.
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-import tracemalloc
-from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 import c45
 import numpy as np
 import pandas as pd
+from pipeline import time_pipeline
 from real_data import PAPER, load, table_file
 from sklearn import ensemble, naive_bayes, tree
+from timing import command, peak_megabytes, seconds, show
 
 import adanb
 from adanb.classifiers.encoding import TableEncoder
 from adanb.evaluation.resampling import choose_test_rows
-from adanb.reporting.markdown import table
 
 OLD_PEERS = ["scikit-learn==1.5.2", "daal4py==2024.7.0", "packaging"]
-BIN = Path(sys.executable).parent
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """Return the best of up to seven runs; fewer, once they have taken two seconds."""
-    times: list[float] = []
-    while len(times) < 7 and sum(times) < 2:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def peak_megabytes(work: Callable[[], object]) -> float:
-    """Return the most that `work` holds at once, kernels' arrays included and its input not."""
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 @cache
@@ -61,15 +38,6 @@ def arrays(name: str) -> tuple[np.ndarray, ...]:
     y = pd.factorize(y, sort=True)[0]
     is_test = choose_test_rows(y, np.arange(len(y)), 0.3, seed=0)
     return X[~is_test], y[~is_test], X[is_test], y[is_test]
-
-
-def show(title: str, rows: dict[str, dict[str, float]]) -> None:
-    figures = pd.DataFrame(rows).T
-    ratios = [name for name in figures if name.endswith("ratio")]
-    if ratios and len(rows) == len(PAPER):
-        figures.loc["Geometric mean"] = np.exp(np.log(figures[ratios]).mean())
-    cells = figures.map(lambda x: "" if np.isnan(x) else f"{x:.3g}" if x < 1000 else f"{x:.0f}")
-    print(f"\n### {title}\n\n{table(['', *cells], cells.reset_index().to_numpy())}", flush=True)
 
 
 def against_scikit_learn(n_estimators: int, depth: int) -> None:
@@ -156,11 +124,6 @@ def time_c45() -> None:
         print("\nC4.5 is not timed: it needs Java and Weka.")
 
 
-def command(*words: object, **environment: str) -> Callable[[], object]:
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | environment
-    return partial(subprocess.run, words, env=environment, check=True, capture_output=True)
-
-
 def time_start_up() -> None:
     rows = {"adanb --help": seconds(command("adanb", "--help"))}
     iris = "import adanb; from sklearn.datasets import load_iris; X, y = load_iris(return_X_y=True)"
@@ -174,37 +137,6 @@ def time_start_up() -> None:
             f"{name}: a later script": later,
         }
     show("Start-up", {name: {"Seconds": value} for name, value in rows.items()})
-
-
-def time_pipeline() -> None:
-    """scikit-learn would take most of an hour, so its time is one round of each fit, multiplied.
-
-    Only the saved models count for it: not the searching, the judging or any other stage.
-    """
-    whole = seconds(command("dvc", "repro", "--force"))
-    estimate = 0.0
-    for path in Path("data/models").glob("*/*/*.adanb"):
-        model = adanb.load(path)
-        X, y, _, _ = arrays(path.parent.name)
-        kept = ~getattr(model, "noise_mask_", np.zeros(1, dtype=bool))
-        for settings in getattr(getattr(model, "learner_", model), "settings_", []):
-            weak = tree.DecisionTreeClassifier(
-                splitter="random" if settings.random_cuts else "best",
-                max_depth=settings.max_depth,
-                max_features=settings.max_features,
-                min_samples_leaf=settings.min_samples_leaf,
-            )
-            one_round = seconds(
-                partial(ensemble.AdaBoostClassifier(weak, n_estimators=1).fit, X, y)
-            )
-            estimate += one_round * settings.n_estimators * kept.mean()
-    figures = {
-        "dvc repro --force, s": whole,
-        "scikit-learn's saved models alone, estimated s": estimate,
-        "Lower bound on the ratio": estimate / whole,
-        "dvc repro with nothing to do, s": seconds(command("dvc", "repro")),
-    }
-    show("The pipeline", {name: {"Figure": value} for name, value in figures.items()})
 
 
 PARTS = {
