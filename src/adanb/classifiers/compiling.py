@@ -1,6 +1,5 @@
 """The decorator that turns a function over arrays into a cached numba kernel."""
 
-import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -10,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+
+from adanb.progress import announce
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -58,7 +59,7 @@ class _CompilationNotice(event.Listener):
     def on_start(self, compilation: Any) -> None:
         if not self.shown and compilation.data["dispatcher"].__module__.startswith("adanb."):
             self.shown = True
-            print("adanb: compiling on first use; later runs skip this.", file=sys.stderr)
+            announce("adanb: compiling on first use; later runs skip this.")
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -6,13 +6,16 @@ threads are Python's, and last only as long as one call of `fit` or `predict`.
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, Self, TypeVar
 
 import joblib
 import numpy as np
+
+from adanb.progress import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,18 +38,24 @@ class Threads:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        """Return the results in order. Calls may nest: an inner one uses any idle thread."""
+    def map(self, function: Callable[[T], R], items: Iterable[T], description: str = "") -> list[R]:
+        """Return the results in order. Calls may nest: an inner one uses any idle thread.
+
+        Given a `description`, a progress bar follows the calling thread's share of the items.
+        """
         waiting = deque(enumerate(items))
         results: list[Any] = [None] * len(waiting)
 
+        def claim() -> Iterator[tuple[int, T]]:
+            with suppress(IndexError):
+                while True:
+                    yield waiting.popleft()
+
         def work() -> None:
             try:
-                while True:
-                    try:
-                        position, item = waiting.popleft()
-                    except IndexError:
-                        return
+                for position, item in progress(
+                    claim(), description, -(-len(results) // self.count)
+                ):
                     results[position] = function(item)
             finally:
                 waiting.clear()  # after an error or Ctrl-C, the other threads stop too

@@ -46,7 +46,7 @@ def held_out_scores(
         return log_proba(member, data.values[fold.held], data).astype(np.float32), importances
 
     # Other libraries' classifiers have threads of their own, and may not be safe in ours.
-    answers = (threads if is_ours else Threads()).map(ask, folds)
+    answers = (threads if is_ours else Threads()).map(ask, folds, "Judging")
     return np.concatenate([scores for scores, _ in answers]), answers[0][1]
 
 

@@ -15,6 +15,7 @@ from adanb.classifiers.threads import Threads
 from adanb.noise.estimation import estimate_noise, flips_at, wrong_labels
 from adanb.noise.opinions import out_of_fold
 from adanb.noise.report import NoiseReport, has_flips
+from adanb.progress import activity
 
 RULES = ("posterior", "misclassified", "consensus")
 SYMMETRIC_RULES = ("posterior", "consensus")  # judge and learner may swap places
@@ -37,11 +38,11 @@ def apply_rule(
     panels = [out_of_fold(part, data, folds, seed, threads) for part in (judge, learner)]
     # AdaBoost comes first whichever part it plays, so that both hybrids get the very same report.
     first, second = sorted(panels, key=lambda panel: panel.importances is None)
-    found = (
-        _posterior(first.scores + second.scores, data)
-        if rule == "posterior"
-        else _consensus([first.scores, second.scores], data)
-    )
+    with activity("Estimating the noise"):
+        if rule == "posterior":
+            found = _posterior(first.scores + second.scores, data)
+        else:
+            found = _consensus([first.scores, second.scores], data)
     shortlist = second.shortlist or first.shortlist
     return _spare_classes(replace(found, importances=first.importances, shortlist=shortlist))
 

@@ -15,7 +15,7 @@ from adanb import __version__
 from adanb.errors import InputError
 from adanb.files import write_text
 from adanb.pipeline import paths
-from adanb.progress import enable_progress
+from adanb.progress import announce, enable_progress
 
 
 @contextmanager
@@ -59,4 +59,4 @@ def write_json(path: Path, contents: Any) -> None:
 
 
 def _tell(message: str) -> None:
-    print(" ".join(message.splitlines()), file=sys.stderr)
+    announce(" ".join(message.splitlines()))

@@ -22,7 +22,7 @@ from adanb.classifiers.members import draw_seed, member_proba, member_votes
 from adanb.classifiers.parameters import COUNT, POSITIVE, SHARE, check_parameters
 from adanb.classifiers.probabilities import softmax
 from adanb.classifiers.threads import Threads
-from adanb.progress import progress
+from adanb.progress import activity, progress
 
 _ALLOWED: dict[str, list[Any]] = {
     "n_estimators": ["auto", COUNT],
@@ -168,10 +168,10 @@ class AdaBoostClassifier(ScoringClassifier):
         trust: np.ndarray,
         flips: np.ndarray | None = None,
     ) -> Workshop:
-        self.binner_ = Binner.learn(data.values, data.encoder.n_categories, threads)
-        return Workshop(
-            lay_out(data.values, self.binner_, threads), data, threads, seed, trust, flips
-        )
+        with activity("Binning"):
+            self.binner_ = Binner.learn(data.values, data.encoder.n_categories, threads)
+            table = lay_out(data.values, self.binner_, threads)
+        return Workshop(table, data, threads, seed, trust, flips)
 
     def _keep(self, rounds: list[Round], data: Rows, shop: Workshop | None) -> None:
         n_columns = data.values.shape[1]
@@ -232,7 +232,7 @@ class AdaBoostClassifier(ScoringClassifier):
         # A deep tree must serve many rows to repay loading it into the cache.
         most_rows = max(_ROWS_PER_TASK, 4 * len(trees.nodes) // len(trees))
         with Threads(self.n_jobs) as threads:
-            threads.map(score, threads.shares(len(values), 256, most_rows))
+            threads.map(score, threads.shares(len(values), 256, most_rows), "Predicting")
         return result
 
     def _staged_scores(self, values: np.ndarray) -> Iterator[np.ndarray]:

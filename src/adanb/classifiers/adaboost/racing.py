@@ -144,7 +144,7 @@ def race(
     while running:
         goals = {run: entrant.laps[0] for entrant in running for run in entrant.runs}
         advance(goals, shop.threads, "Sizing AdaBoost")
-        shop.threads.map(lambda entrant: entrant.score(shop, rows), running)
+        shop.threads.map(lambda entrant: entrant.score(shop, rows), running, "Calibrating")
         lead = min(entrant.best.loss for entrant in entrants.values())
         running = [
             entrant
