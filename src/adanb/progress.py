@@ -1,10 +1,10 @@
 """Progress bars: on a terminal for commands and stages, never in logs or as a library."""
 
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from time import monotonic
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -16,14 +16,15 @@ _first_shown: ContextVar[float | None] = ContextVar("first_shown", default=None)
 
 
 def enable_progress() -> None:
-    _first_shown.set(time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else None)
+    is_terminal = sys.stderr is not None and sys.stderr.isatty()
+    _first_shown.set(monotonic() + _QUIET_SECONDS if is_terminal else None)
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """Yield `items` under a bar. With no `description` there is none."""
-    if _first_shown.get() is None or not description:
+    if (first_shown := _first_shown.get()) is None or not description:
         return items
-    return _bar(items, description, total=total)
+    return _tqdm()(items, description, total, leave=False, delay=max(0, first_shown - monotonic()))
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def activity(description: str) -> Iterator[None]:
     if _first_shown.get() is None:
         yield
     else:
-        with _bar(None, description, bar_format="{desc}..."):
+        with _tqdm()(desc=description, leave=False, bar_format="{desc}..."):
             yield
 
 
@@ -41,13 +42,10 @@ def announce(line: str) -> None:
     if _first_shown.get() is None:
         print(line, file=sys.stderr)
     else:
-        from tqdm import tqdm
-
-        tqdm.write(line, sys.stderr)
+        _tqdm().write(line, sys.stderr)
 
 
-def _bar(items: Any, description: str, **options: Any) -> Any:
-    from tqdm import tqdm
+def _tqdm() -> Any:
+    from tqdm import tqdm  # late, so that `adanb --help` stays quick
 
-    delay = max(0, (_first_shown.get() or 0) - time.monotonic())
-    return tqdm(items, description, leave=False, delay=delay, **options)
+    return tqdm

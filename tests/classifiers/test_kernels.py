@@ -199,9 +199,49 @@ def test_naive_bayes_equals_a_plain_product(seed):
     np.testing.assert_allclose(proba, expected / expected.sum(axis=1, keepdims=True), atol=1e-9)
 
 
+@pytest.mark.parametrize("n_columns", [1, 4, 7, 30])
+def test_a_sparse_column_gets_its_best_cut_however_it_is_read(n_columns):
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 30, (400, n_columns)) * (rng.random((400, n_columns)) < 0.15)
+    y = (X[:, 0] > 20).astype(np.int32)
+    table = lay_out(X * 1.0, Binner.learn(X * 1.0, 0 * X[0], Threads()), Threads())
+    limits = Limits(1, LeafSize.of(1, len(y)), n_columns, random_cuts=True)
+    grower, leaves = growing.Grower(table, y, 2, len(y), limits, Threads()), np.empty_like(y)
+    for seed in range(5):
+        tree = grower.grow(np.arange(len(y), dtype=np.uint32), np.full(len(y), 1 / len(y)), seed)
+        route(tree.nodes, tree.subsets, table.by_column, 0, leaves)
+        np.testing.assert_array_equal(leaves, y)
+
+
+def test_kernels_give_the_same_model_as_plain_python():
+    script = """
+import adanb, sklearn.datasets
+X, y = sklearn.datasets.load_wine(return_X_y=True, as_frame=True)
+X = X.assign(kind=X["ash"].round().astype(str), rare=X["hue"] * (X["hue"] > 1.2)).iloc[:, 10:]
+model = adanb.AdaBoostClassifier(3, max_depth=3, min_samples_leaf=2, random_state=0).fit(X, y)
+print(model.predict_proba(X).round(6).tolist())
+"""
+    compiled, plain = (
+        subprocess.check_output(
+            [sys.executable, "-W", "ignore", "-c", script],
+            env=os.environ | {"NUMBA_DISABLE_JIT": off},
+        )
+        for off in "01"
+    )
+    assert compiled == plain
+
+
 def test_no_kernel_leaves_its_arrays(tmp_path):
     # numba's cache does not record this setting, so the run gets a cache of its own.
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not leaves_its_arrays"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        __file__,
+        "-k",
+        "not leaves_its_arrays and not plain_python",
+    ]
     run = subprocess.run(command, env=checked, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

@@ -1,8 +1,8 @@
 """Cutting columns into at most 255 bins, so that a cell takes one byte.
 
 Bin 0 is a missing cell. Each column has a *guide*: for a numeric column, the rising edges
-between its bins; for a category column, the bin of each code. A category column with an
-empty guide is skipped.
+between its bins; for a category column, the bin of each code. A column that nothing
+reads is stored as a category column with an empty guide, and is skipped.
 """
 
 from collections.abc import Callable
@@ -112,10 +112,10 @@ class Binner:
     def guide(self, column: int) -> np.ndarray:
         return self.guides[self.starts[column] : self.starts[column + 1]]
 
-    def keeping(self, is_tested: np.ndarray) -> tuple[Self, np.ndarray]:
-        """Return a binner with only the edges above the marked bins, and each bin's new number.
+    def keeping(self, is_tested: np.ndarray) -> Self:
+        """Return a binner with only the edges just above the bins marked in (n_columns, 256).
 
-        Both arrays are (n_columns, 256). A category column stays whole if any bin is marked.
+        A category column stays whole if any bin is marked. A column with no mark is skipped.
         """
         lengths = np.diff(self.starts)
         columns = np.repeat(np.arange(len(lengths)), lengths)
@@ -123,9 +123,7 @@ class Binner:
         is_used = is_tested.max(axis=1)
         is_kept = np.where(self.is_category[columns], is_used[columns], is_tested[columns, bins])
         starts = np.r_[0, is_kept.cumsum()][self.starts]
-        renumbered = np.ones(is_tested.shape, dtype=np.uint8)
-        renumbered[:, 0], renumbered[:, 2:] = MISSING, 1 + is_tested[:, 1:-1].cumsum(axis=1)
-        return type(self)(self.guides[is_kept], starts, self.is_category | ~is_used), renumbered
+        return type(self)(self.guides[is_kept], starts, self.is_category | ~is_used)
 
     def apply(self, values: np.ndarray, threads: Threads) -> np.ndarray:
         """Return the bins of an encoded table, as uint8 of shape (n_columns, n_rows)."""

@@ -24,7 +24,7 @@ int64 = cast(Callable[[Any], int], np.int64)
 def kernel(function: F, **options: Any) -> F:
     """Compile `function` on first use. It releases the GIL, so plain threads can share it."""
     # numba checks only a kernel's own file for changes, not the files of kernels that it calls.
-    function.__qualname__ += _fingerprint(Path(function.__code__.co_filename).parent)
+    function.__qualname__ += _fingerprint()
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
         return cast(F, numba.njit(function, cache=True, **options))
@@ -46,8 +46,8 @@ def summing_kernel(function: F) -> F:
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+def _fingerprint() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     return f"_{zlib.crc32(b''.join(text for text in sources if b'kernel' in text)):08x}"
 
 

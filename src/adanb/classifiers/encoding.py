@@ -19,7 +19,8 @@ _NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal", "b
 _TIME_CONTENTS = {"date", "datetime", "datetime64", "timedelta", "period"}
 # HistGradientBoosting refuses a categorical column with more values.
 _MAX_DECLARED_CATEGORIES = 255
-_LARGE = 1_000_000  # cells
+_CELLS_WORTH_SHRINKING = 1_000_000
+_CELLS_PER_BLOCK = 1_000_000
 
 
 def as_table(X: Any) -> pd.DataFrame | np.ndarray:
@@ -90,15 +91,17 @@ class TableEncoder:
         for position, (dtype, known) in enumerate(zip(frame.dtypes, self.categories, strict=True)):
             (plain[dtype] if known is None and _is_plain(dtype) else others).append(position)
 
+        width = 1 + _CELLS_PER_BLOCK // len(frame)
+
         def plain_blocks() -> Iterator[tuple[list[int], np.ndarray]]:
             for positions in plain.values():
-                for first in range(0, len(positions), width := 1 + _LARGE // len(frame)):
+                for first in range(0, len(positions), width):
                     part = positions[first : first + width]
                     yield part, frame.take(part, axis=1).to_numpy()
 
         # float32 takes half the memory, where it holds every cell exactly.
         shrinks = (
-            frame.size >= _LARGE
+            frame.size >= _CELLS_WORTH_SHRINKING
             and all(self.categories[position] is not None for position in others)
             and all(_fits_float32(cells) for _, cells in plain_blocks())
         )

@@ -21,7 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CACHE_LINE = 128
-_CELLS_PER_BLOCK = 1 << 17  # at most 1 MB, which stays in a core's cache
+_CELLS_PER_BLOCK = 1 << 17  # about 1 MB, which stays in a core's cache
 
 
 class Threads:

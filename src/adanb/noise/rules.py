@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
 from adanb.classifiers.base import Rows
 from adanb.classifiers.calibration import Calibrator
 from adanb.classifiers.folds import N_FOLDS, make_folds
@@ -35,9 +36,9 @@ def apply_rule(
         proba = np.eye(len(data.classes))[data.labels]
         return _spare_classes(_report(data, proba, np.zeros(len(proba), dtype=bool)))
 
-    panels = [out_of_fold(part, data, folds, seed, threads) for part in (judge, learner)]
     # AdaBoost comes first whichever part it plays, so that both hybrids get the very same report.
-    first, second = sorted(panels, key=lambda panel: panel.importances is None)
+    parts = sorted([judge, learner], key=lambda part: not isinstance(part, AdaBoostClassifier))
+    first, second = (out_of_fold(part, data, folds, seed, threads) for part in parts)
     with activity("Estimating the noise"):
         if rule == "posterior":
             found = _posterior(first.scores + second.scores, data)

@@ -34,7 +34,7 @@ _CELLS_PER_KERNEL = 20_000_000
 
 
 class Tree(NamedTuple):
-    """Nodes and subsets as `trees` describes them, with the leaves numbered from 0."""
+    """Nodes and subsets as `routing` describes them, with the leaves numbered from 0."""
 
     nodes: np.ndarray
     subsets: np.ndarray
@@ -158,15 +158,12 @@ def _apply_split(
     middle = start + 1  # children that are sure to be leaves need no rows
     if depth + 1 < limits.max_depth:
         own, divided = rows_of(sample, start, end, depth), rows_of(sample, start, end, depth + 1)
-        cells = (table.by_row.T if reads_by_row(table, end - start) else table.by_column)[
-            split.column
-        ]
-        subsets, n_left = scratch.best_subset[np.newaxis], 0
+        by_column = table.by_row.T if reads_by_row(table, end - start) else table.by_column
+        cells, subsets, n_left = by_column[split.column], scratch.best_subset[np.newaxis], 0
         for i in range(end - start):
             is_right = goes_right(cells[own.rows[i]], int32(split.test), subsets)
-            place = np.uint64(
-                n_left + is_right * (end - start - 1 - i)
-            )  # the right fills backwards
+            # The right side fills from the end, since nobody knows yet where the left will stop.
+            place = np.uint64(n_left + is_right * (end - start - 1 - i))
             divided.rows[place], divided.labels[place] = own.rows[i], own.labels[i]
             divided.weights[place] = own.weights[i]
             n_left += not is_right

@@ -7,20 +7,18 @@ then read once for all of them, and one lane's sum proceeds while another's wait
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from adanb.classifiers.adaboost.layout import BinnedTable
 from adanb.classifiers.adaboost.nodes import NodeRows
 from adanb.classifiers.binning import MISSING
 from adanb.classifiers.compiling import int64, lean_kernel, uint8
-from adanb.classifiers.hints import keep_apart, keep_rolled, prefetch
+from adanb.classifiers.hints import keep_apart, keep_rolled, lowest_bit, prefetch
 from adanb.classifiers.threads import private_zeros
 
 LANES = 4
 _ROWS_AHEAD = 24
-_STAGGER = 9
+_STAGGER = 9  # lanes a power of two apart would compete for the same places in the cache
 BINS_PER_LANE = 256 + _STAGGER
-# lanes a power of two apart would compete for the same places in the cache
 
 
 class Histograms(NamedTuple):
@@ -108,7 +106,7 @@ def list_bins(
     for word in range(4):
         bits, touched[word] = touched[word], 0
         while bits:
-            present[np.uint32(n_bins)] = 64 * word + int64(trailing_zeros(bits))  # type: ignore[call-arg]
+            present[np.uint32(n_bins)] = 64 * word + lowest_bit(bits)
             bits &= bits - np.uint64(1)
             n_bins += 1
     return n_bins

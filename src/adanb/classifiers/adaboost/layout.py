@@ -4,6 +4,7 @@
 - By row: for small nodes, whose rows then stay in cache.
 - As lists: a *sparse* column is one that mostly holds a single bin. Each bin of each such column
   has a slot in one shared histogram, and each row lists the slots of its uncommon cells.
+  Spare slots, which nothing reads, pad the shorter lists.
 """
 
 from typing import NamedTuple
@@ -26,6 +27,7 @@ class BinnedTable(NamedTuple):
     by_column: np.ndarray  # (n_columns, n_rows) uint8
     sizes: np.ndarray  # (n_columns,) number of bins
     is_category: np.ndarray  # (n_columns,)
+    is_dense_numeric: np.ndarray  # (n_columns,)
     common_bin: np.ndarray  # (n_columns,)
     first_slot: np.ndarray  # (n_columns,) slot of the column's bin 0, or DENSE
     slots: np.ndarray  # every row's list, end to end
@@ -40,7 +42,7 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
     n_columns, n_rows = by_column.shape
     sizes = binner.sizes
 
-    # Counting a column as sparse is a matter of speed, so a sample can decide it.
+    # A column near the threshold does as well either way, so a sample can decide it.
     sample = by_column.T[:: max(1, n_rows // 500)]
     common_bin = np.sort(sample, axis=0, kind="stable")[len(sample) // 2]
     is_sparse = (sample == common_bin).mean(axis=0) >= _SPARSE_SHARE
@@ -48,7 +50,7 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
     slot_ends = np.cumsum(sizes * is_sparse)
     first_slot = np.where(is_sparse, slot_ends - sizes, DENSE)
     sparse_columns, n_slots = np.flatnonzero(is_sparse), int(slot_ends[-1])
-    # Short lists are padded with spare slots, since a loop of steady length is never mispredicted.
+    # Most lists are padded to one length, since a steady loop is never mispredicted.
     lengths = np.sort(((sample != common_bin) & is_sparse).sum(axis=1))
     least_length = int(min(lengths[len(lengths) * 19 // 20], lengths.mean() + 3, _SPARE_SLOTS))
     padding = np.arange(n_slots, n_slots + least_length, dtype=np.uint16)
@@ -71,6 +73,7 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
         by_column,
         sizes,
         binner.is_category,
+        ~binner.is_category & ~is_sparse,
         common_bin,
         first_slot,
         slots,

@@ -3,7 +3,8 @@
 Weights are integers here, so every sum and difference of them is exact: a common bin found by
 subtraction equals one added up, and no result depends on the order of the work or on the threads.
 When leaves have a least size, each weight ends in the bits 00...01. The same bits of a sum then
-count its rows, and no histogram needs to count them separately.
+count its rows, and no histogram needs to count them separately. That costs precision: among a
+million rows, weights under 2**-42 of the total are then all alike.
 """
 
 from typing import NamedTuple, Self

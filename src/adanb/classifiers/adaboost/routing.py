@@ -96,7 +96,10 @@ def _sweep(
 
 @lean_kernel
 def _as_word(subset: np.ndarray) -> int:
-    """Return a subset's first 64 bits if the last of them speaks for all later bins, else 0."""
+    """Return a subset's first 64 bits if the last of them speaks for all later bins.
+
+    Otherwise return 0, which only costs speed if it is also the true answer.
+    """
     for byte in subset[8:]:
         if byte != 255 * (subset[7] >> 7):
             return 0

@@ -122,11 +122,13 @@ def find_split(
             if n_bins == 0:
                 continue
         else:
-            lane += 1
+            lane += 1  # an earlier pass may have filled this column's lane already
             if lane >= n_lanes:
                 lane, n_lanes = 0, min(LANES, n_queued - position)
                 draws = queue[position : position + n_lanes]
-                _fill_lanes(by_column, table.is_category, draws, own, node, limits, seed, scratch)
+                _fill_lanes(
+                    by_column, table.is_dense_numeric, draws, own, node, limits, seed, scratch
+                )
             histogram = histograms.dense[lane * BINS_PER_LANE * n_classes :]
             if scratch.random_cuts[lane] == _NOT_HALVED:
                 n_bins = list_bins(
@@ -175,8 +177,8 @@ def _queue_candidates(
     # Costs are in columns' worth of work. The lists serve all sparse columns at once.
     list_cost = table.list_cost + table.n_slots // (8 * n_rows)
     use_lists = list_cost < n_sparse
-    spent, n_listed = (list_cost, n_sparse * (part == 0)) if use_lists else (0, 0)
-    total_cost, n_queued = spent + n_drawn - n_sparse * use_lists, n_listed
+    spent, total_cost = (list_cost, list_cost + n_drawn - n_sparse) if use_lists else (0, n_drawn)
+    n_listed = n_queued = n_sparse if use_lists and part == 0 else 0
     for draw in range(n_drawn):
         if not use_lists or table.first_slot[scratch.columns[draw]] == DENSE:
             if part * total_cost <= spent * n_parts < (part + 1) * total_cost:
@@ -189,7 +191,7 @@ def _queue_candidates(
 @lean_kernel
 def _fill_lanes(
     by_column: np.ndarray,
-    is_category: np.ndarray,
+    is_dense_numeric: np.ndarray,
     draws: np.ndarray,
     own: NodeRows,
     node: Node,
@@ -197,6 +199,7 @@ def _fill_lanes(
     seed: int,
     scratch: Scratch,
 ) -> None:
+    """Fill a histogram for each of up to `LANES` drawn columns."""
     cells, drawn, last = scratch.histograms.cells, scratch.columns, len(draws) - 1
     columns = (
         drawn[draws[0]],
@@ -208,13 +211,13 @@ def _fill_lanes(
     n_classes, dense, halves_any = node.n_classes, scratch.histograms.dense, False
     for lane in range(len(draws)):
         scratch.random_cuts[lane] = _NOT_HALVED
-        halves_any |= limits.random_cuts and not is_category[columns[lane]]
+        halves_any |= limits.random_cuts and is_dense_numeric[columns[lane]]
     if not halves_any:
         fill_dense(by_column, columns, len(draws), rows, labels, weights, n_classes, dense)
         return
     gather_cells(by_column, columns, rows, cells)
     for lane in range(len(draws)):
-        if not is_category[columns[lane]]:
+        if is_dense_numeric[columns[lane]]:
             luck = scramble(~seed, columns[lane])
             scratch.random_cuts[lane] = halve(cells[lane, : len(rows)], luck)
     fill_dense(cells, (0, 1, 2, 3), len(draws), None, labels, weights, n_classes, dense)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from adanb.classifiers.adaboost.routing import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, route
-from adanb.classifiers.binning import Binner
+from adanb.classifiers.binning import MISSING, Binner
 from adanb.classifiers.compiling import int64, kernel, lean_kernel
 from adanb.classifiers.hints import keep_apart, keep_rolled
 
@@ -80,15 +80,17 @@ class Trees:
         _add_votes(trees, votes, first, last, by_column, scores)
 
     def coarsen(self, binner: Binner) -> Binner:
-        """Return a binner with only the edges that the trees test, and renumber the tests."""
-        is_tested = np.zeros((self.n_columns, 256), dtype=bool)
+        """Return a binner with only the edges that the trees test, and renumber them to match."""
         columns, tests = self.nodes[:, COLUMN], self.nodes[:, TEST]
-        is_numeric = tests >= 0
-        last_bins = ((tests >> 8) + (tests & 255)) * is_numeric
-        is_tested[columns, last_bins] = True
-        coarse, renumbered = binner.keeping(is_tested)
-        tests -= (last_bins - renumbered[columns, last_bins]) * is_numeric
-        return coarse
+        last_left = np.where(tests >= 0, (tests >> 8) + (tests & 255), MISSING)
+        is_tested = np.zeros((self.n_columns, 256), dtype=bool)
+        is_tested[columns, last_left] = True
+        # A bin's new number is one more than the edges kept below it.
+        renumbered = np.ones(is_tested.shape, dtype=np.uint8)
+        renumbered[:, MISSING] = MISSING
+        renumbered[:, 2:] += is_tested[:, 1:-1].cumsum(axis=1, dtype=np.uint8)
+        self.nodes[:, TEST] -= last_left - renumbered[columns, last_left]
+        return binner.keeping(is_tested)
 
 
 def _rises(starts: np.ndarray, end: int, by: int = 0) -> bool:

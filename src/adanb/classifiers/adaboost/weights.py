@@ -3,9 +3,15 @@
 import numpy as np
 
 from adanb.classifiers.adaboost.splitting import scramble
-from adanb.classifiers.compiling import kernel
+from adanb.classifiers.compiling import kernel, lean_kernel
 
 SMALLEST_WEIGHT = 2.0**-52
+
+
+@lean_kernel
+def _on_grid(weight: float) -> float:
+    """Round to a multiple of `SMALLEST_WEIGHT`. Those add up exactly, so equal classes tie."""
+    return (weight + 1.0) - 1.0
 
 
 @kernel
@@ -18,8 +24,7 @@ def tally(
     lanes = np.zeros((last_lane + 1, n_leaves, n_classes))
     for i in range(len(leaves)):
         leaf, label = np.uint32(leaves[i]), np.uint32(labels[i])
-        # As multiples of `SMALLEST_WEIGHT`, weights add up exactly, so equal classes tie.
-        lanes[np.uint32(i & last_lane), leaf, label] += (weights[i] + 1.0) - 1.0
+        lanes[np.uint32(i & last_lane), leaf, label] += _on_grid(weights[i])
     for lane in range(last_lane):
         for row in range(n_leaves):
             for column in range(n_classes):

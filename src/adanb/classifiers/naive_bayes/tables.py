@@ -47,7 +47,7 @@ class Tables:
             marks = np.linspace(0, weights.sum(), _MOST_ROWS_FOR_EDGES // 2, endpoint=False)
             values, weights = values[np.searchsorted(weights.cumsum(), marks)], None
         binner = Binner.learn(values, n_categories, Threads(), n_bins, _off_centre, weights)
-        binner, _ = binner.keeping(np.broadcast_to(~is_category[:, None], (len(is_category), 256)))
+        binner = binner.keeping(np.broadcast_to(~is_category[:, None], (len(is_category), 256)))
         sizes = np.where(is_category, n_categories + 1, np.where(binner.sizes > 2, binner.sizes, 1))
         tables = cls(binner, sizes, np.zeros((sizes.sum(), len(data.classes))))
         Threads().map_blocks(
