@@ -44,13 +44,11 @@ class TreeLearner:
         self.labels, self.n_classes = data.labels[rows], len(data.classes)
         n_candidates = settings.n_candidates(len(table.sizes))
         depth, min_rows = settings.max_depth or len(rows), settings.min_samples_leaf
-        limits = Limits(
-            int(depth), LeafSize.of(int(min_rows), len(rows)), n_candidates, settings.random_cuts
-        )
+        leaf_size = LeafSize.of(int(min_rows), len(rows))
+        limits = Limits(int(depth), leaf_size, n_candidates, settings.random_cuts)
         self._positions, self._row_share = rows, settings.row_share
-        self.is_random = (
-            settings.random_cuts or n_candidates < len(table.sizes) or settings.row_share < 1
-        )
+        samples = n_candidates < len(table.sizes) or settings.row_share < 1
+        self.is_random = samples or settings.random_cuts
         self._grower = Grower(table, data.labels, self.n_classes, len(rows), limits, threads)
         # Rows are routed as an unbroken range: the whole table's, unless they are few of it.
         is_few = 2 * len(rows) < len(table.by_row)

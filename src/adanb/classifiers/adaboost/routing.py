@@ -24,11 +24,11 @@ _LEVELS_PER_CULL = 4
 @lean_kernel
 def goes_right(cell: int, test: int, subsets: np.ndarray) -> bool:
     """Never branches on `test`, since numbers and subsets may alternate at random."""
-    is_above = _is_outside(cell, test)
+    is_outside = _is_outside(cell, test)
     if len(subsets) == 0:
-        return is_above
+        return is_outside
     byte = subsets[np.uint64(choose(test < 0, ~int64(test), 0)), np.uint64(cell >> 3)]
-    return choose(test < 0, (byte >> (cell & 7)) & 1 == 0, is_above)
+    return choose(test < 0, (byte >> (cell & 7)) & 1 == 0, is_outside)
 
 
 @lean_kernel

@@ -100,6 +100,7 @@ def find_split(
     """Return the best split among this thread's `part` of a weighed node's candidates."""
     own, seed = rows_of(sample, branch.start, branch.end, branch.depth), branch.seed
     histograms, queue, cut = scratch.histograms, scratch.queue, scratch.cut
+    is_dense_numeric, touched = table.is_dense_numeric, histograms.touched
     n_rows, n_classes, n_drawn = len(own.rows), node.n_classes, limits.n_candidates
     n_listed, n_queued = _queue_candidates(table, n_rows, n_drawn, seed, part, n_parts, scratch)
     if n_listed:
@@ -126,14 +127,10 @@ def find_split(
             if lane >= n_lanes:
                 lane, n_lanes = 0, min(LANES, n_queued - position)
                 draws = queue[position : position + n_lanes]
-                _fill_lanes(
-                    by_column, table.is_dense_numeric, draws, own, node, limits, seed, scratch
-                )
+                _fill_lanes(by_column, is_dense_numeric, draws, own, node, limits, seed, scratch)
             histogram = histograms.dense[lane * BINS_PER_LANE * n_classes :]
             if scratch.random_cuts[lane] == _NOT_HALVED:
-                n_bins = list_bins(
-                    by_column[column], own.rows, size, histograms.touched, cut.present
-                )
+                n_bins = list_bins(by_column[column], own.rows, size, touched, cut.present)
             else:
                 n_bins = list_halves(scratch.random_cuts[lane], cut.present)
 
@@ -171,7 +168,7 @@ def _queue_candidates(
     """Draw the candidates, and queue this part's. Count those served by the lists, and all."""
     n_sparse = 0
     for draw in range(n_drawn):
-        scratch.queue[np.uint64(n_sparse)] = draw
+        scratch.queue[np.uint64(n_sparse)] = draw  # kept only if the column is sparse
         n_sparse += table.first_slot[_draw_column(draw, seed, scratch)] != DENSE
 
     # Costs are in columns' worth of work. The lists serve all sparse columns at once.
