@@ -199,18 +199,24 @@ def test_naive_bayes_equals_a_plain_product(seed):
     np.testing.assert_allclose(proba, expected / expected.sum(axis=1, keepdims=True), atol=1e-9)
 
 
-@pytest.mark.parametrize("n_columns", [1, 4, 7, 30])
-def test_a_sparse_column_gets_its_best_cut_however_it_is_read(n_columns):
-    rng = np.random.default_rng(0)
-    X = rng.integers(1, 30, (400, n_columns)) * (rng.random((400, n_columns)) < 0.15)
-    y = (X[:, 0] > 20).astype(np.int32)
-    table = lay_out(X * 1.0, Binner.learn(X * 1.0, 0 * X[0], Threads()), Threads())
-    limits = Limits(1, LeafSize.of(1, len(y)), n_columns, random_cuts=True)
-    grower, leaves = growing.Grower(table, y, 2, len(y), limits, Threads()), np.empty_like(y)
-    for seed in range(5):
-        tree = grower.grow(np.arange(len(y), dtype=np.uint32), np.full(len(y), 1 / len(y)), seed)
-        route(tree.nodes, tree.subsets, table.by_column, 0, leaves)
-        np.testing.assert_array_equal(leaves, y)
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("random_cuts", [False, True])
+def test_a_tree_does_not_depend_on_how_sparse_columns_are_read(seed, random_cuts):
+    X, y, _ = awkward_table(seed)
+    rng, n_rows = np.random.default_rng(seed), len(y)
+    counts = rng.integers(-9, 30, (n_rows, 6)) * (rng.random((n_rows, 6)) < 0.15)
+    values = np.c_[X.filter(like="sparse"), counts, X["plain"]]
+    binner = Binner.learn(values, np.zeros(values.shape[1], int), Threads())
+    limits = Limits(6, LeafSize.of(2, n_rows), 12, random_cuts)
+    from_lists, from_columns = (
+        growing.Grower(table, y, int(y.max()) + 1, n_rows, limits, Threads()).grow(
+            np.arange(n_rows, dtype=np.uint32), np.full(n_rows, 1 / n_rows), seed
+        )
+        for cost in (0, 1000)
+        for table in [lay_out(values, binner, Threads())._replace(list_cost=cost)]
+    )
+    assert len(from_lists.nodes) > 3
+    np.testing.assert_array_equal(from_lists.nodes, from_columns.nodes)
 
 
 def test_kernels_give_the_same_model_as_plain_python():

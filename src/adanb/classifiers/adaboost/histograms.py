@@ -63,11 +63,28 @@ def halve(cells: np.ndarray, luck: int) -> int:
     for i in range(len(cells)):
         under_lowest = min(under_lowest, uint8(cells[i] - 1))  # a missing cell wraps to the top
         highest = max(highest, cells[i])
-    n_places = max(0, int64(highest) - int64(under_lowest) - 1)
-    cut = uint8(int64(under_lowest) + 1 + ((luck >> 32) * n_places >> 31))
+    cut = uint8(_random_cut(int64(under_lowest) + 1, int64(highest), luck))
     for i in range(len(cells)):
         cells[i] = uint8(cut + (cells[i] > cut)) if cells[i] != MISSING else uint8(MISSING)
     return int64(cut)
+
+
+@lean_kernel
+def halve_histogram(histogram: np.ndarray, present: np.ndarray, n_classes: int, luck: int) -> int:
+    """As `halve`, for a filled histogram whose `present` bins are two or more."""
+    values = present[int64(present[0] == MISSING) :]
+    cut = _random_cut(int64(values[0]), int64(values[-1]), luck)
+    for cell in values:
+        source, target = cell * n_classes, (cut + (cell > cut)) * n_classes
+        for label in range(n_classes):
+            weight, histogram[source + label] = histogram[source + label], 0
+            histogram[target + label] += weight
+    return cut
+
+
+@lean_kernel
+def _random_cut(lowest: int, highest: int, luck: int) -> int:
+    return lowest + ((luck >> 32) * max(0, highest - lowest) >> 31)
 
 
 @lean_kernel
@@ -113,10 +130,10 @@ def list_bins(
 
 
 @lean_kernel
-def list_halves(cut: int, present: np.ndarray) -> int:
+def list_halves(cut: int, size: int, present: np.ndarray) -> int:
     """As `list_bins`, after `halve`."""
     present[0], present[1], present[2] = MISSING, cut, min(cut + 1, 255)
-    return 1 if cut == MISSING else 2 + (cut < 255)
+    return 1 if cut == MISSING else 2 + (cut + 1 < size)
 
 
 @lean_kernel

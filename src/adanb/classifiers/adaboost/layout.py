@@ -27,7 +27,6 @@ class BinnedTable(NamedTuple):
     by_column: np.ndarray  # (n_columns, n_rows) uint8
     sizes: np.ndarray  # (n_columns,) number of bins
     is_category: np.ndarray  # (n_columns,)
-    is_dense_numeric: np.ndarray  # (n_columns,)
     common_bin: np.ndarray  # (n_columns,)
     first_slot: np.ndarray  # (n_columns,) slot of the column's bin 0, or DENSE
     slots: np.ndarray  # every row's list, end to end
@@ -42,7 +41,7 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
     n_columns, n_rows = by_column.shape
     sizes = binner.sizes
 
-    # A column near the threshold does as well either way, so a sample can decide it.
+    # No tree depends on which columns count as sparse, so a sample can decide it.
     sample = by_column.T[:: max(1, n_rows // 500)]
     common_bin = np.sort(sample, axis=0, kind="stable")[len(sample) // 2]
     is_sparse = (sample == common_bin).mean(axis=0) >= _SPARSE_SHARE
@@ -73,7 +72,6 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
         by_column,
         sizes,
         binner.is_category,
-        ~binner.is_category & ~is_sparse,
         common_bin,
         first_slot,
         slots,

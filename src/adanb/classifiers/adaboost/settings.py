@@ -13,7 +13,7 @@ class Settings:
     max_features: int | float | str | None = None
     min_samples_leaf: int = 1
     algorithm: str = "SAMME"
-    random_cuts: bool = False  # try each dense numeric column at one random place, as extra-trees
+    random_cuts: bool = False  # try each numeric column at one random place, as extra-trees do
     row_share: float = 1.0  # each tree sees at most about this share of rows, drawn by weight
     smoothing: float = 0.0  # rows' worth of weight that a SAMME.R leaf adds to each class
 

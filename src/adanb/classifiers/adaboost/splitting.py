@@ -22,6 +22,7 @@ from adanb.classifiers.adaboost.histograms import (
     fill_sparse,
     gather_cells,
     halve,
+    halve_histogram,
     list_bins,
     list_halves,
     zero,
@@ -39,7 +40,7 @@ class Limits(NamedTuple):
     max_depth: int
     leaf_size: LeafSize
     n_candidates: int  # columns drawn for each split
-    random_cuts: bool  # whether a dense numeric column is tried at one random place only
+    random_cuts: bool  # whether a numeric column is tried at one random place only
 
 
 class Split(NamedTuple):
@@ -100,7 +101,7 @@ def find_split(
     """Return the best split among this thread's `part` of a weighed node's candidates."""
     own, seed = rows_of(sample, branch.start, branch.end, branch.depth), branch.seed
     histograms, queue, cut = scratch.histograms, scratch.queue, scratch.cut
-    is_dense_numeric, touched = table.is_dense_numeric, histograms.touched
+    is_category, touched = table.is_category, histograms.touched
     n_rows, n_classes, n_drawn = len(own.rows), node.n_classes, limits.n_candidates
     n_listed, n_queued = _queue_candidates(table, n_rows, n_drawn, seed, part, n_parts, scratch)
     if n_listed:
@@ -127,17 +128,23 @@ def find_split(
             if lane >= n_lanes:
                 lane, n_lanes = 0, min(LANES, n_queued - position)
                 draws = queue[position : position + n_lanes]
-                _fill_lanes(by_column, is_dense_numeric, draws, own, node, limits, seed, scratch)
+                _fill_lanes(by_column, is_category, draws, own, node, limits, seed, scratch)
             histogram = histograms.dense[lane * BINS_PER_LANE * n_classes :]
             if scratch.random_cuts[lane] == _NOT_HALVED:
                 n_bins = list_bins(by_column[column], own.rows, size, touched, cut.present)
             else:
-                n_bins = list_halves(scratch.random_cuts[lane], cut.present)
+                n_bins = list_halves(scratch.random_cuts[lane], size, cut.present)
 
         n_present = drop_empty_bins(histogram, n_bins, n_classes, cut)
+        has_many_cuts = size > 3 and n_present > 1 and not is_category[column]
+        if limits.random_cuts and is_listed and has_many_cuts:
+            luck = scramble(~seed, column)
+            lower = halve_histogram(histogram, cut.present[:n_present], n_classes, luck)
+            n_bins = list_halves(lower, size, cut.present)
+            n_present = drop_empty_bins(histogram, n_bins, n_classes, cut)
         if n_present < 2:
             purity, test = NO_CUT, 0
-        elif table.is_category[column]:
+        elif is_category[column]:
             purity, test = cut_categories(histogram, n_present, node, limits.leaf_size, cut), -1
         else:
             purity, test = cut_numbers(histogram, n_present, node, limits.leaf_size, cut)
@@ -188,7 +195,7 @@ def _queue_candidates(
 @lean_kernel
 def _fill_lanes(
     by_column: np.ndarray,
-    is_dense_numeric: np.ndarray,
+    is_category: np.ndarray,
     draws: np.ndarray,
     own: NodeRows,
     node: Node,
@@ -208,13 +215,13 @@ def _fill_lanes(
     n_classes, dense, halves_any = node.n_classes, scratch.histograms.dense, False
     for lane in range(len(draws)):
         scratch.random_cuts[lane] = _NOT_HALVED
-        halves_any |= limits.random_cuts and is_dense_numeric[columns[lane]]
+        halves_any |= limits.random_cuts and not is_category[columns[lane]]
     if not halves_any:
         fill_dense(by_column, columns, len(draws), rows, labels, weights, n_classes, dense)
         return
     gather_cells(by_column, columns, rows, cells)
     for lane in range(len(draws)):
-        if is_dense_numeric[columns[lane]]:
+        if not is_category[columns[lane]]:
             luck = scramble(~seed, columns[lane])
             scratch.random_cuts[lane] = halve(cells[lane, : len(rows)], luck)
     fill_dense(cells, (0, 1, 2, 3), len(draws), None, labels, weights, n_classes, dense)
