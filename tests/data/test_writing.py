@@ -1,6 +1,7 @@
 import csv
 
 import pandas as pd
+import pytest
 
 from adanb.data.writing import write_csv
 
@@ -21,3 +22,10 @@ def test_categories_missing_cells_and_no_rows(tmp_path):
     assert (tmp_path / "a.csv").read_text() == "a,b\nx,\n,2.5\n"
     write_csv(frame[:0], tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text() == "a,b\n"
+
+
+@pytest.mark.parametrize("text", ["-A1", "-1+2", "-1.5-B2", " -x", "\t=1", "+x", "@x", "--1"])
+def test_a_formula_among_negative_numbers_is_still_defused(text, tmp_path):
+    write_csv(pd.DataFrame({"cell": ["-1.5", "-2", text]}), tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv", dtype=str)["cell"]
+    assert written.tolist() == ["-1.5", "-2", f"'{text}"]

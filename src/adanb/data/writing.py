@@ -1,6 +1,7 @@
 """CSV files that a spreadsheet can open without running anything in them."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 _FORMULA = r"^\s*[-+=@]"
 _SIGNED_NUMBER = r"^\s*[-+]\p{Sc}?[\d.,'\pZ]*([eE][-+]?\d+)?[%\p{Sc}]?\s*$"
+_QUOTED = r'[",;\t\r\n]'  # semicolons and tabs too, since some spreadsheets split on them
+# One pass clears most columns: this is `_FORMULA` without plain negative numbers, or `_QUOTED`.
+_SUSPECT = rf"^(\s+-|\s*[+=@]|-[\d.]*[^\d.])|{_QUOTED}"
 _BATCH_ROWS = 50_000
 
 
@@ -42,10 +46,16 @@ def write_columns(
 ) -> None:
     """`write_csv` for Arrow columns, whose names may repeat."""
     try:
-        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        with (
+            replacing(path) as scratch,
+            scratch.open("w", encoding="utf-8", newline="") as file,
+            ThreadPoolExecutor(pa.cpu_count()) as pool,
+        ):
             file.write(",".join(_escaped(pa.chunked_array([names])).to_pylist()) + "\n")
             for start in progress(range(0, len(columns[0]), _BATCH_ROWS), "Writing"):
-                fields = [_escaped(column[start : start + _BATCH_ROWS]) for column in columns]
+                fields = pool.map(
+                    _escaped, [column[start : start + _BATCH_ROWS] for column in columns]
+                )
                 file.write("\n".join(pc.binary_join_element_wise(*fields, ",").to_pylist()) + "\n")
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from None
@@ -62,7 +72,7 @@ def write_suspects(
 
 def _escaped(column: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = as_text(column)
-    if not pc.any(pc.match_substring_regex(texts, rf'{_FORMULA}|[",;\t\r\n]')).as_py():
+    if not pc.any(pc.match_substring_regex(texts, _SUSPECT)).as_py():
         return texts
     formula, number = (
         pc.match_substring_regex(texts, shape) for shape in (_FORMULA, _SIGNED_NUMBER)
@@ -70,6 +80,5 @@ def _escaped(column: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = pc.if_else(
         pc.and_not(formula, number), pc.binary_join_element_wise("'", texts, ""), texts
     )
-    # Semicolons and tabs too, since some spreadsheets split on them.
     in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(texts, r'[",;\t\r\n]'), in_quotes, texts)
+    return pc.if_else(pc.match_substring_regex(texts, _QUOTED), in_quotes, texts)
