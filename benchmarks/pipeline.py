@@ -23,7 +23,7 @@ from adanb.pipeline.filtering import hybrids
 from adanb.pipeline.model_file import load
 from adanb.pipeline.training import Training
 
-# scikit-learn would take most of an hour, so it runs this share of each fit's rounds.
+# scikit-learn would take half an hour, so it runs this share of each fit's rounds.
 SHARE_OF_ROUNDS = 0.1
 
 
@@ -81,17 +81,21 @@ def time_pipeline() -> None:
     whole, idle = time.perf_counter() - start, seconds(command("dvc", "repro"))
     show("Seconds in each stage", stages.to_dict("index"))
 
-    theirs, n_fits = 0.0, 0
+    ours, theirs, n_fits = 0.0, 0.0, 0
     for folder in sorted(Path("data/models").glob("*/*")):
-        fits = boosting_fits(Training(folder.parent.name, folder.name))
+        training, start = Training(folder.parent.name, folder.name), time.perf_counter()
+        fits = boosting_fits(training)
+        ours += time.perf_counter() - start
         with Threads(-1) as threads:
             theirs += sum(threads.map(scikit_learn_seconds, fits)) / joblib.cpu_count()
         n_fits += len(fits)
     figures = {
         "dvc repro --force, s": whole,
-        "Runs of boosting in it": n_fits,
+        "Its fits that boost, alone in one process, s": ours,
+        "Runs of boosting in those": n_fits,
         "The same runs on scikit-learn, extrapolated, s": theirs,
-        "Ratio": theirs / whole,
+        "Ratio to the whole pipeline": theirs / whole,
+        "Ratio to the fits alone": theirs / ours,
         "dvc repro with nothing to do, s": idle,
     }
     show("The pipeline", {name: {"Figure": value} for name, value in figures.items()})
