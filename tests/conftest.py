@@ -1,3 +1,5 @@
+import atexit
+import gc
 import os
 from pathlib import Path
 
@@ -12,3 +14,9 @@ def real_data():
     if not os.environ.get("ADANB_DATASETS"):
         pytest.skip("ADANB_DATASETS does not name the folder of real data sets")
     return Path(os.environ["ADANB_DATASETS"])
+
+
+def pytest_sessionfinish():
+    # Stages and commands freeze the collector. Run in this process, that would look like a leak.
+    atexit.unregister(gc.freeze)
+    gc.unfreeze()
