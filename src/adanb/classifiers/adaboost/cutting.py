@@ -45,7 +45,7 @@ class CutScratch(NamedTuple):
     @classmethod
     def allocate(cls, n_classes: int) -> Self:
         return cls(
-            private_zeros(n_classes + 1, np.int64),
+            private_zeros(n_classes, np.int64),
             private_zeros(257, np.uint8),
             private_zeros(256, np.int64),
             private_zeros(256),

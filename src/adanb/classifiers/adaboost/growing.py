@@ -78,7 +78,7 @@ class Grower:
         while pending:
             branch = pending.pop()
             is_large = (branch.end - branch.start) * self._cells_per_row > most_cells
-            children = self._split_together(sample, branch) if is_large else None
+            children = self._split_together(branch) if is_large else None
             if children is None:
                 branches.append(branch)
             else:
@@ -92,9 +92,9 @@ class Grower:
         self.threads.map(grow_branch, sorted(branches, key=lambda b: b.start - b.end))
         return Tree(*_compact(self._draft, sample.rows[0]))
 
-    def _split_together(self, sample: Sample, branch: Branch) -> tuple[Branch, Branch] | None:
+    def _split_together(self, branch: Branch) -> tuple[Branch, Branch] | None:
         """Split one node on all threads; None leaves it to `_grow_branch`."""
-        table, limits, scratches = self.table, self.limits, self._scratches
+        table, sample, limits, scratches = self.table, self._sample, self.limits, self._scratches
         if (branch.end - branch.start) * self._cells_per_row < _CELLS_WORTH_SHARING_A_NODE:
             scratches = scratches[:1]
         node = weigh(sample, branch, scratches[0].cut.totals, scratches[0].classes)

@@ -24,9 +24,8 @@ _FEWEST_ROUNDS = 10
 # A recipe drops out when it trails the leader by more than this many of its last lap's gains.
 _LAPS_TO_CATCH_UP = 3
 _CHANCE = 0.5  # a difference in log-likelihood that means nothing
-_COST_PER_STEP = (
-    750_000  # about rows times rounds; Ctrl-C and progress bars wait for no more than one step
-)
+# In about rows times rounds. Ctrl-C and progress bars wait for no more than one step.
+_COST_PER_STEP = 750_000
 
 
 @dataclass
