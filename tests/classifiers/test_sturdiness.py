@@ -53,7 +53,7 @@ def test_ctrl_c_stops_an_endless_fit():
 import os, signal, threading, numpy as np, adanb
 signal.signal(signal.SIGINT, signal.default_int_handler)
 X, y = np.random.rand(30_000, 10), np.arange(30_000) % 2
-adanb.AdaBoostClassifier(1, max_depth=2).fit(X, y)
+adanb.AdaBoostClassifier(3, n_jobs=2).fit(X, y)
 threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
 adanb.AdaBoostClassifier(10**9, n_jobs=2).fit(X, y)
 """
@@ -61,6 +61,39 @@ adanb.AdaBoostClassifier(10**9, n_jobs=2).fit(X, y)
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=120
     )
     assert run.returncode == -signal.SIGINT and "KeyboardInterrupt" in run.stderr
+
+
+@pytest.mark.parametrize("name", ["NBAdaClassifier", "C45Classifier", "CARTClassifier"])
+def test_ctrl_c_is_safe_wherever_a_kernel_calls_back_into_python(name):
+    # Each fit is interrupted at one more such place, until a fit meets no new one.
+    script = f"""
+import contextlib, sys, numpy as np, sklearn.datasets, adanb
+from adanb.classifiers.adaboost import growing
+growing._CELLS_PER_KERNEL = 500  # Python then directs the top splits, as on a long table
+X, y = sklearn.datasets.load_wine(return_X_y=True)
+X.flat[::7] = np.nan
+model, interrupted = adanb.{name}(), set()
+
+def fit():
+    np.random.seed(0)
+    model.set_params(**dict.fromkeys(model.get_params().keys() & ["n_jobs"], 1))
+    model.fit(X, y).predict(X)
+
+def interrupt(frame, event, _):
+    if event == "call" and frame.f_globals.get("__name__", "").startswith("numba."):
+        place = (frame.f_back.f_code, frame.f_back.f_lasti)
+        if place not in interrupted:
+            interrupted.add(place)
+            raise KeyboardInterrupt
+
+fit()
+while not sys.getprofile():  # an exception removes the hook
+    sys.setprofile(interrupt)
+    with contextlib.suppress(KeyboardInterrupt):
+        fit()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
 
 
 def test_kernels_run_where_no_cache_can_be_written():

@@ -1,4 +1,8 @@
-"""The decorator that turns a function over arrays into a cached numba kernel."""
+"""The decorator that turns a function over arrays into a cached numba kernel.
+
+A kernel that Python calls returns numbers, in plain tuples, or one array. To hand back a named
+tuple, or an array within a tuple, numba runs Python code, and crashes if Ctrl-C lands there.
+"""
 
 import zlib
 from collections.abc import Callable
@@ -9,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 
 from adanb.progress import announce
 
@@ -43,6 +48,11 @@ def lean_kernel(function: F) -> F:
 def summing_kernel(function: F) -> F:
     """A `lean_kernel` whose sums may be reordered, which lets them use vector instructions."""
     return kernel(function, _nrt=False, forceinline=True, fastmath={"reassoc", "nsz"})
+
+
+def glue(function: F) -> F:
+    """A function that kernels may call, but that runs as plain Python when Python calls it."""
+    return cast(F, register_jitable(error_model="numpy")(function))
 
 
 @cache

@@ -90,14 +90,14 @@ class Grower:
             self._scratches.append(scratch)
 
         self.threads.map(grow_branch, sorted(branches, key=lambda b: b.start - b.end))
-        return Tree(*_compact(self._draft, sample.rows[0]))
+        return _compact(self._draft, queue=sample.rows[0])
 
     def _split_together(self, branch: Branch) -> tuple[Branch, Branch] | None:
         """Split one node on all threads; None leaves it to `_grow_branch`."""
         table, sample, limits, scratches = self.table, self._sample, self.limits, self._scratches
         if (branch.end - branch.start) * self._cells_per_row < _CELLS_WORTH_SHARING_A_NODE:
             scratches = scratches[:1]
-        node = weigh(sample, branch, scratches[0].cut.totals, scratches[0].classes)
+        node = Node(*weigh(sample, branch, scratches[0].cut.totals, scratches[0].classes))
         if node.n_classes < 2:
             return None
         for scratch in scratches[1:]:
@@ -108,11 +108,12 @@ class Grower:
             ),
             range(len(scratches)),
         )
-        best = max(splits)
+        best = Split(*max(splits))
         if best.purity == NO_CUT:
             return None
         scratch = scratches[splits.index(best)]
-        return _apply_split(table, sample, limits, branch, node, best, scratch, self._draft)
+        left, right = _apply_split(table, sample, limits, branch, node, best, scratch, self._draft)
+        return Branch(*left), Branch(*right)
 
 
 @lean_kernel
@@ -131,15 +132,15 @@ def _grow_branch(
         branch = pending.pop()
         if not _can_split(branch, limits):
             continue
-        node = weigh(sample, branch, scratch.cut.totals, scratch.classes)
+        node = Node(*weigh(sample, branch, scratch.cut.totals, scratch.classes))
         if node.n_classes < 2:
             continue
         part, n_parts = int64(0), int64(1)  # as literals they would compile a second copy
-        split = find_split(table, sample, branch, node, limits, part, n_parts, scratch)
+        split = Split(*find_split(table, sample, branch, node, limits, part, n_parts, scratch))
         if split.purity != NO_CUT:
             left, right = _apply_split(table, sample, limits, branch, node, split, scratch, draft)
-            pending.append(right)
-            pending.append(left)
+            pending.append(Branch(*right))
+            pending.append(Branch(*left))
 
 
 @lean_kernel
@@ -152,8 +153,8 @@ def _apply_split(
     split: Split,
     scratch: Scratch,
     draft: Tree,
-) -> tuple[Branch, Branch]:
-    """Divide a node's rows, record it in `draft`, and return its children."""
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Divide a node's rows, record it in `draft`, and return each child's `Branch` fields."""
     start, end, depth, _, seed, parent, side = branch
     middle = start + 1  # children that are sure to be leaves need no rows
     if depth + 1 < limits.max_depth:
@@ -179,39 +180,46 @@ def _apply_split(
     for label in range(node.n_classes):
         gain -= float(scratch.cut.totals[label]) ** 2 / node.weight
     draft.gains[middle] = max(gain / TOTAL_WEIGHT, 0.0)
+    left_seed, right_seed = scramble(seed, int64(-2)), scramble(seed, int64(-3))
     return (
-        Branch(
-            start, middle, depth + 1, node.n_classes, scramble(seed, int64(-2)), middle, int64(LEFT)
-        ),
-        Branch(
-            middle, end, depth + 1, node.n_classes, scramble(seed, int64(-3)), middle, int64(RIGHT)
-        ),
+        (start, middle, depth + 1, node.n_classes, left_seed, middle, int64(LEFT)),
+        (middle, end, depth + 1, node.n_classes, right_seed, middle, int64(RIGHT)),
     )
 
 
-@kernel
-def _compact(draft: Tree, queue: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _compact(draft: Tree, queue: np.ndarray) -> Tree:
     """Renumber nodes, subsets and leaves level by level."""
-    root = draft.nodes[0, LEFT]
-    queue[0], n_nodes, n_subsets, visited = max(root, 0), 1, 0, 0
-    while root != _LEAF and visited < n_nodes:
+    if draft.nodes[0, LEFT] == _LEAF:  # nothing to split on: send every row to leaf 0
+        return Tree(
+            np.array([[0, 255, ~0, ~1]], dtype=np.int32), draft.subsets[:0].copy(), np.zeros(1)
+        )
+    n_nodes, n_subsets = _list_by_level(draft.nodes, queue)
+    subsets = np.empty((n_subsets, SUBSET_BYTES), dtype=np.uint8)
+    tree = Tree(np.empty((n_nodes, 4), dtype=np.int32), subsets, np.empty(n_nodes))
+    _copy_nodes(draft, queue, tree)
+    return tree
+
+
+@lean_kernel
+def _list_by_level(nodes: np.ndarray, queue: np.ndarray) -> tuple[int, int]:
+    """Write the nodes' positions to `queue`, and count them and their subsets."""
+    queue[0], n_nodes, n_subsets, visited = nodes[0, LEFT], 1, 0, 0
+    while visited < n_nodes:
         position = queue[visited]
-        n_subsets += draft.nodes[position, TEST] < 0
+        n_subsets += nodes[position, TEST] < 0
         for side in range(LEFT, RIGHT + 1):
-            if draft.nodes[position, side] != _LEAF:
-                queue[n_nodes] = draft.nodes[position, side]
+            if nodes[position, side] != _LEAF:
+                queue[n_nodes] = nodes[position, side]
                 n_nodes += 1
         visited += 1
+    return n_nodes, n_subsets
 
-    nodes = np.empty((n_nodes, 4), dtype=np.int32)
-    subsets = np.empty((n_subsets, SUBSET_BYTES), dtype=np.uint8)
-    gains = np.empty(n_nodes)
-    if root == _LEAF:  # nothing to split on: one node that sends every row to leaf 0
-        nodes[0, COLUMN], nodes[0, TEST], nodes[0, LEFT], nodes[0, RIGHT] = 0, 255, ~0, ~1
-        gains[0] = 0.0
-        return nodes, subsets, gains
+
+@lean_kernel
+def _copy_nodes(draft: Tree, queue: np.ndarray, tree: Tree) -> None:
+    nodes, subsets, gains = tree
     next_node, next_subset, next_leaf = 1, 0, 0
-    for i in range(n_nodes):
+    for i in range(len(nodes)):
         position = queue[i]
         nodes[i, COLUMN], nodes[i, TEST] = (
             draft.nodes[position, COLUMN],
@@ -228,4 +236,3 @@ def _compact(draft: Tree, queue: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
             nodes[i, side] = ~next_leaf if is_leaf else next_node
             next_leaf += is_leaf
             next_node += not is_leaf
-    return nodes, subsets, gains

@@ -86,8 +86,10 @@ def load(
 
 
 @lean_kernel
-def weigh(sample: Sample, branch: Branch, totals: np.ndarray, scratch: ClassScratch) -> Node:
-    """Write the weight of each class to `totals`, and renumber the labels to match."""
+def weigh(
+    sample: Sample, branch: Branch, totals: np.ndarray, scratch: ClassScratch
+) -> tuple[int, int]:
+    """Write each class's weight to `totals`, renumber the labels to match; return `Node` fields."""
     _, labels, weights = rows_of(sample, branch.start, branch.end, branch.depth)
     for i in range(len(labels)):
         scratch.sums[labels[i], i & (_SUMS_PER_CLASS - 1)] += weights[i]
@@ -103,4 +105,4 @@ def weigh(sample: Sample, branch: Branch, totals: np.ndarray, scratch: ClassScra
     if 1 < n_classes < branch.n_classes:
         for i in range(len(labels)):
             labels[i] = scratch.renumbered[labels[i]]
-    return Node(weight, n_classes)
+    return weight, n_classes

@@ -97,8 +97,8 @@ def find_split(
     part: int,
     n_parts: int,
     scratch: Scratch,
-) -> Split:
-    """Return the best split among this thread's `part` of a weighed node's candidates."""
+) -> tuple[float, int, int, int]:
+    """Return the fields of the best `Split` among this thread's `part` of the candidates."""
     own, seed = rows_of(sample, branch.start, branch.end, branch.depth), branch.seed
     histograms, queue, cut = scratch.histograms, scratch.queue, scratch.cut
     is_category, touched = table.is_category, histograms.touched
@@ -159,7 +159,7 @@ def find_split(
         zero(histograms.sparse[: table.n_slots * n_classes])
     for draw in range(n_drawn - 1, -1, -1):
         _swap(scratch.columns, draw, scratch.swaps[draw])
-    return best
+    return best[:]
 
 
 @lean_kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adanb.classifiers.adaboost.splitting import scramble
-from adanb.classifiers.compiling import kernel, lean_kernel
+from adanb.classifiers.compiling import int64, kernel, lean_kernel
 
 SMALLEST_WEIGHT = 2.0**-52
 
@@ -83,7 +83,6 @@ def reweigh(
         weights[i] = max(weight * scale, SMALLEST_WEIGHT)
 
 
-@kernel
 def thin_out(
     rows: np.ndarray, weights: np.ndarray, threshold: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -92,12 +91,25 @@ def thin_out(
     A row lighter than `threshold` stays with a chance in proportion to its weight, and then
     weighs `threshold`. As boosting piles weight on a few rows, the sample shrinks.
     """
-    stays = np.empty(len(rows), dtype=np.bool_)
-    for i in range(len(rows)):
-        stays[i] = weights[i] >= threshold * (scramble(seed, i) / 2.0**63)
     chosen, shares = np.empty(len(rows), dtype=np.uint32), np.empty(len(rows))
+    n_chosen = _draw_rows(rows, weights, threshold, seed, chosen, shares)
+    return chosen[:n_chosen], shares[:n_chosen]
+
+
+@lean_kernel
+def _draw_rows(
+    rows: np.ndarray,
+    weights: np.ndarray,
+    threshold: float,
+    seed: int,
+    chosen: np.ndarray,
+    shares: np.ndarray,
+) -> int:
+    for i in range(len(rows)):  # whether each row stays; a loop of its own, to be vectorised
+        chosen[i] = weights[i] >= threshold * (scramble(seed, i) / 2.0**63)
     n_chosen = np.uint64(0)
     for i in range(len(rows)):
+        stays = chosen[i]
         chosen[n_chosen], shares[n_chosen] = rows[i], max(weights[i], threshold)
-        n_chosen += np.uint64(stays[i])
-    return chosen[:n_chosen], shares[:n_chosen]
+        n_chosen += stays
+    return int64(n_chosen)

@@ -7,7 +7,7 @@ distinct values, or MISSING. A test is a column and a cut, the highest rank of i
 
 import numpy as np
 
-from adanb.classifiers.compiling import kernel, lean_kernel
+from adanb.classifiers.compiling import glue, kernel, lean_kernel
 
 MISSING = -1
 BY_CATEGORY = -1  # the cut of a test that has a branch for each rank
@@ -50,7 +50,7 @@ def sort_order(keys: np.ndarray, low: int, high: int, space: np.ndarray) -> int:
     return side
 
 
-@kernel
+@glue
 def divide(
     cells: np.ndarray, cut: int, rows: np.ndarray, weights: np.ndarray, parts_per_weight: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -59,60 +59,98 @@ def divide(
     Branch `i` holds `bounds[i]:bounds[i + 1]`. `rows` and `weights` are put in branch order, and
     are returned themselves if no cell is missing, so a deep tree holds one copy of them.
     """
+    bounds = _sort_by_branch(cells, cut, rows, weights)
+    branches, known = np.empty(len(bounds) - 1, np.int32), np.empty(len(bounds) - 1)
+    _describe_branches(cells, cut, rows, weights, bounds, branches, known)
+    if bounds[0] == 0 or len(branches) == 0:
+        return branches, known, bounds, rows, weights
+    quotas = _quotas(known, weights[: bounds[0]], parts_per_weight)
+    room = len(rows) - bounds[0] + quotas.sum()
+    new_rows, new_weights = np.empty(room, np.uint32), np.empty(room)
+    bounds = _spread_missing(known, quotas, bounds, rows, weights, new_rows, new_weights)
+    return branches, known, bounds, new_rows, new_weights
+
+
+@lean_kernel
+def _branch_of(cell: int, cut: int) -> int:
+    return cell if cut == BY_CATEGORY or cell == MISSING else cell > cut
+
+
+@kernel
+def _sort_by_branch(
+    cells: np.ndarray, cut: int, rows: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Sort the rows in place, those with a missing cell first, and return the branches' bounds."""
     n_rows = len(rows)
     keys, low, high = np.empty(n_rows, np.int32), 0, 0
     for i in range(n_rows):
-        cell = cells[rows[i]]
-        keys[i] = cell if cut == BY_CATEGORY or cell == MISSING else cell > cut
+        keys[i] = _branch_of(cells[rows[i]], cut)
         low, high = min(low, keys[i]), max(high, keys[i])
     space = sorting_space(n_rows)
     order = space[sort_order(keys, low, high, space)]
     old_rows, old_weights = rows.copy(), weights.copy()
-    most = min(n_rows, high + 1)
-    branches, known, bounds = np.empty(most, np.int32), np.zeros(most), np.full(most + 1, n_rows)
-    n_branches, last = 0, MISSING
+    bounds, n_branches, last = np.full(min(n_rows, high + 1) + 1, n_rows), 0, MISSING
     for i in range(n_rows):
         rows[i], weights[i] = old_rows[order[i]], old_weights[order[i]]
         if keys[order[i]] != last:
-            last = keys[order[i]]
-            branches[n_branches], bounds[n_branches] = last, i
+            last, bounds[n_branches] = keys[order[i]], i
             n_branches += 1
-        if n_branches:
-            known[n_branches - 1] += weights[i]
-    branches, known, bounds = branches[:n_branches], known[:n_branches], bounds[: n_branches + 1]
-    if bounds[0] and n_branches:
-        bounds, rows, weights = _spread_missing(known, bounds, rows, weights, parts_per_weight)
-    return branches, known, bounds, rows, weights
+    return bounds[: n_branches + 1]
+
+
+@lean_kernel
+def _describe_branches(
+    cells: np.ndarray,
+    cut: int,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    branches: np.ndarray,
+    known: np.ndarray,
+) -> None:
+    for branch in range(len(branches)):
+        branches[branch] = _branch_of(cells[rows[bounds[branch]]], cut)
+        known[branch] = _total(weights[bounds[branch] : bounds[branch + 1]])
+
+
+@lean_kernel
+def _total(weights: np.ndarray) -> float:
+    total = 0.0
+    for weight in weights:
+        total += weight
+    return total
+
+
+@kernel
+def _quotas(known: np.ndarray, missing: np.ndarray, parts_per_weight: float) -> np.ndarray:
+    """Return how many of the rows with a missing cell each branch takes.
+
+    Copying them all multiplies the rows at each level, without limit. So a branch takes at most
+    `parts_per_weight` for each unit of its weight: past that, an even sample stands for them.
+    """
+    quotas, growth = np.empty(len(known), np.int64), 1 + _total(missing) / _total(known)
+    for branch in range(len(known)):
+        quotas[branch] = min(known[branch] * growth * parts_per_weight + 1, len(missing))
+    return quotas
 
 
 @kernel
 def _spread_missing(
     known: np.ndarray,
+    quotas: np.ndarray,
     bounds: np.ndarray,
     rows: np.ndarray,
     weights: np.ndarray,
-    parts_per_weight: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give every branch its share of the rows before `bounds[0]`.
-
-    Copying them all multiplies the rows at each level, without limit. So a branch takes at most
-    `parts_per_weight` for each unit of its weight: past that, an even sample stands for them.
-    """
-    n_missing = bounds[0]
-    running, missing_weight, known_weight = np.empty(n_missing), 0.0, 0.0
+    new_rows: np.ndarray,
+    new_weights: np.ndarray,
+) -> np.ndarray:
+    """Copy each branch with its share of the rows before `bounds[0]`; return the new bounds."""
+    n_missing, known_weight = bounds[0], _total(known)
+    running, missing_weight = np.empty(n_missing), 0.0
     for i in range(n_missing):
         missing_weight += weights[i]
         running[i] = missing_weight
-    for weight in known:
-        known_weight += weight
-    quotas, room = np.empty(len(known), np.int64), len(rows) - n_missing
-    for branch in range(len(known)):
-        weight = known[branch] * (1 + missing_weight / known_weight)
-        quotas[branch] = min(weight * parts_per_weight + 1, n_missing)
-        room += quotas[branch]
-
     new_bounds, end = np.empty(len(bounds), np.int64), 0
-    new_rows, new_weights = np.empty(room, np.uint32), np.empty(room)
     for branch in range(len(known)):
         new_bounds[branch] = end
         for i in range(bounds[branch], bounds[branch + 1]):
@@ -130,7 +168,7 @@ def _spread_missing(
                 end += 1
             new_weights[end - 1] += weight * share
     new_bounds[-1] = end
-    return new_bounds, new_rows, new_weights
+    return new_bounds
 
 
 @lean_kernel

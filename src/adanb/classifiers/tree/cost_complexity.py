@@ -51,7 +51,9 @@ class FullTree:
     def prune(self, cp: float, costs: np.ndarray) -> Subtree:
         """Return the best subtree for `cp`, with the sum of `costs` over its leaves."""
         nodes, savings = self.grower.tree_, self.errors / (self.errors[0] or 1)
-        return Subtree(*_prune(nodes.children_left, nodes.children_right, savings, cp, costs))
+        is_leaf = np.ones(nodes.node_count, dtype=bool)
+        totals = _prune(nodes.children_left, nodes.children_right, savings, cp, costs, is_leaf)
+        return Subtree(is_leaf, *totals)
 
     def path(self) -> dict[str, np.ndarray]:
         """Return the cp, leaves and training error of each subtree, smallest first."""
@@ -90,10 +92,15 @@ class FullTree:
 
 @kernel
 def _prune(
-    left: np.ndarray, right: np.ndarray, errors: np.ndarray, cp: float, costs: np.ndarray
-) -> tuple[np.ndarray, int, float, float]:
+    left: np.ndarray,
+    right: np.ndarray,
+    errors: np.ndarray,
+    cp: float,
+    costs: np.ndarray,
+    is_leaf: np.ndarray,
+) -> tuple[int, float, float]:
     # Children come after their parent, so one pass backwards settles every node's best subtree.
-    is_leaf, n_leaves = np.ones(len(left), np.bool_), np.ones(len(left), np.int64)
+    n_leaves = np.ones(len(left), np.int64)
     errors_below, costs, weakest = errors.copy(), costs.copy(), np.full(len(left), np.inf)
     for node in range(len(left) - 1, -1, -1):
         a, b = left[node], right[node]
@@ -104,4 +111,4 @@ def _prune(
         if saving > cp + 1e-12:
             is_leaf[node], n_leaves[node], errors_below[node] = False, leaves, remaining
             costs[node], weakest[node] = costs[a] + costs[b], min(saving, weakest[a], weakest[b])
-    return is_leaf, n_leaves[0], costs[0], weakest[0]
+    return n_leaves[0], costs[0], weakest[0]
