@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from adanb.classifiers.compiling import kernel, lean_kernel, uint8
+from adanb.classifiers.compiling import inlined, kernel, lean_kernel, uint8
 from adanb.classifiers.hints import choose, keep_apart
 from adanb.classifiers.threads import Threads
 
@@ -226,7 +226,7 @@ def _assign_bins(
                 _search(guide, cells, bins)
 
 
-@lean_kernel
+@inlined
 def _search(edges: np.ndarray, cells: np.ndarray, bins: np.ndarray) -> None:
     """Count the edges below each cell, a step at a time for all cells, so that nothing branches.
 

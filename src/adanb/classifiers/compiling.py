@@ -4,6 +4,7 @@ A kernel that Python calls returns numbers, in plain tuples, or one array. To ha
 tuple, or an array within a tuple, numba runs Python code, and crashes if Ctrl-C lands there.
 """
 
+import gc
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -25,6 +26,10 @@ uint8 = cast(Callable[[Any], int], np.uint8)
 int32 = cast(Callable[[Any], int], np.int32)
 int64 = cast(Callable[[Any], int], np.int64)
 
+# Inlined, since a call would copy every field of every array in its arguments.
+_LEAN = {"_nrt": False, "forceinline": True}
+_SUMMING = {"fastmath": {"reassoc", "nsz"}}
+
 
 def kernel(function: F, **options: Any) -> F:
     """Compile `function` on first use. It releases the GIL, so plain threads can share it."""
@@ -38,41 +43,59 @@ def kernel(function: F, **options: Any) -> F:
 
 
 def lean_kernel(function: F) -> F:
-    """A kernel that neither makes nor returns an array, so it can skip counting references.
-
-    Other kernels inline it: a call would copy every field of every array in its arguments.
-    """
-    return kernel(function, _nrt=False, forceinline=True)
+    """A kernel that neither makes nor returns an array, so it can skip counting references."""
+    return kernel(function, **_LEAN)
 
 
 def summing_kernel(function: F) -> F:
     """A `lean_kernel` whose sums may be reordered, which lets them use vector instructions."""
-    return kernel(function, _nrt=False, forceinline=True, fastmath={"reassoc", "nsz"})
+    return kernel(function, **_LEAN, **_SUMMING)
 
 
-def glue(function: F) -> F:
-    """A function that kernels may call, but that runs as plain Python when Python calls it."""
-    return cast(F, register_jitable(error_model="numpy")(function))
+def glue(function: F, **options: Any) -> F:
+    """A function that is compiled into the kernels that call it, and is plain Python otherwise.
+
+    That takes less time to compile than a kernel, which needs an entry for Python.
+    """
+    return cast(F, register_jitable(error_model="numpy", **options)(function))
+
+
+def inlined(function: F) -> F:
+    """`glue` that is lean, as a `lean_kernel` is."""
+    return glue(function, **_LEAN)
+
+
+def inlined_sum(function: F) -> F:
+    """`glue` whose sums may be reordered, as a `summing_kernel`'s."""
+    return glue(function, **_LEAN, **_SUMMING)
 
 
 @cache
 def _fingerprint() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return f"_{zlib.crc32(b''.join(text for text in sources if b'kernel' in text)):08x}"
+    compiled = (text for text in sources if b"compiling import" in text or b"numba" in text)
+    return f"_{zlib.crc32(b''.join(compiled)):08x}"
 
 
-class _CompilationNotice(event.Listener):
-    """Says once why the first call is slow."""
+class _Compilations(event.Listener):
+    """Says once why a first call is slow, and pauses the garbage collector, a tenth of the wait."""
 
-    shown = False
+    def __init__(self) -> None:
+        self._is_announced = False
+        self._resumes_collecting: list[bool] = []  # compilations nest
 
     def on_start(self, compilation: Any) -> None:
-        if not self.shown and compilation.data["dispatcher"].__module__.startswith("adanb."):
-            self.shown = True
-            announce("adanb: compiling on first use; later runs skip this.")
+        is_ours = compilation.data["dispatcher"].__module__.startswith("adanb.")
+        self._resumes_collecting.append(is_ours and gc.isenabled())
+        if is_ours:
+            gc.disable()
+            if not self._is_announced:
+                self._is_announced = True
+                announce("adanb: compiling on first use; later runs skip this.")
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        if self._resumes_collecting.pop():
+            gc.enable()
 
 
-event.register("numba:compile", _CompilationNotice())
+event.register("numba:compile", _Compilations())

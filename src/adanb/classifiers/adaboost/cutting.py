@@ -13,7 +13,7 @@ import numpy as np
 from adanb.classifiers.adaboost.nodes import Node
 from adanb.classifiers.adaboost.routing import SUBSET_BYTES
 from adanb.classifiers.binning import MISSING
-from adanb.classifiers.compiling import int64, lean_kernel, summing_kernel
+from adanb.classifiers.compiling import inlined, inlined_sum, int64
 from adanb.classifiers.threads import private_zeros
 
 NO_CUT = -1.0
@@ -54,7 +54,7 @@ class CutScratch(NamedTuple):
         )
 
 
-@lean_kernel
+@inlined
 def drop_empty_bins(histogram: np.ndarray, n_bins: int, n_classes: int, scratch: CutScratch) -> int:
     """Weigh the first `n_bins` of `scratch.present`, keep those with rows, and count them."""
     n_present = 0
@@ -75,7 +75,7 @@ def drop_empty_bins(histogram: np.ndarray, n_bins: int, n_classes: int, scratch:
     return n_present
 
 
-@lean_kernel
+@inlined
 def cut_numbers(
     histogram: np.ndarray, n_present: int, node: Node, leaf_size: LeafSize, scratch: CutScratch
 ) -> tuple[float, int]:
@@ -100,13 +100,13 @@ def cut_numbers(
     return best_purity, best_test
 
 
-@lean_kernel
+@inlined
 def cut_categories(
     histogram: np.ndarray, n_present: int, node: Node, leaf_size: LeafSize, scratch: CutScratch
 ) -> float:
     """Return the best purity, and leave its subset in `scratch`. Missing is a category."""
     order, keys = scratch.present[:n_present], scratch.keys
-    best_purity, label = NO_CUT, int64(-1)
+    best_purity, label = NO_CUT, -1
     for _ in range(1 if node.n_classes == 2 else min(node.n_classes, _CLASSES_TO_ORDER_BY)):
         label = _next_heaviest(scratch.totals[: node.n_classes], label)
         for i in range(n_present):  # insertion sort
@@ -128,7 +128,7 @@ def cut_categories(
     return best_purity
 
 
-@lean_kernel
+@inlined
 def _next_heaviest(totals: np.ndarray, previous: int) -> int:
     ceiling = totals[previous] if previous >= 0 else np.iinfo(np.int64).max
     best = -1
@@ -140,7 +140,7 @@ def _next_heaviest(totals: np.ndarray, previous: int) -> int:
     return best
 
 
-@lean_kernel
+@inlined
 def _best_prefix(
     histogram: np.ndarray, order: np.ndarray, node: Node, leaf_size: LeafSize, scratch: CutScratch
 ) -> tuple[float, int, int]:
@@ -157,11 +157,11 @@ def _best_prefix(
         right_weight = node.weight - left_weight
         # A constant number of classes unrolls the loop over them.
         if n_classes == 2:
-            left_squares, right_squares = _move_left(classes, left, totals, int64(2))
+            left_squares, right_squares = _move_left(classes, left, totals, 2)
         elif n_classes == 3:
-            left_squares, right_squares = _move_left(classes, left, totals, int64(3))
+            left_squares, right_squares = _move_left(classes, left, totals, 3)
         elif n_classes == 4:
-            left_squares, right_squares = _move_left(classes, left, totals, int64(4))
+            left_squares, right_squares = _move_left(classes, left, totals, 4)
         else:
             left_squares, right_squares = _move_left(classes, left, totals, n_classes)
         if count_bits and min(left_weight & count_bits, right_weight & count_bits) < least:
@@ -178,7 +178,7 @@ def _best_prefix(
     )
 
 
-@summing_kernel
+@inlined_sum
 def _move_left(
     classes: np.ndarray, left: np.ndarray, totals: np.ndarray, n_classes: int
 ) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import numpy as np
 from adanb.classifiers.adaboost.layout import BinnedTable
 from adanb.classifiers.adaboost.nodes import NodeRows
 from adanb.classifiers.binning import MISSING
-from adanb.classifiers.compiling import int64, lean_kernel, uint8
+from adanb.classifiers.compiling import inlined, int64, uint8
 from adanb.classifiers.hints import keep_apart, keep_rolled, lowest_bit, prefetch
 from adanb.classifiers.threads import private_zeros
 
@@ -39,13 +39,13 @@ class Histograms(NamedTuple):
         )
 
 
-@lean_kernel
+@inlined
 def zero(items: np.ndarray) -> None:
     for i in range(len(items)):
         items[i] = 0
 
 
-@lean_kernel
+@inlined
 def gather_cells(
     by_column: np.ndarray, columns: tuple[int, int, int, int], rows: np.ndarray, cells: np.ndarray
 ) -> None:
@@ -56,7 +56,7 @@ def gather_cells(
             cells[lane, i] = by_column[np.uint64(columns[lane]), row]
 
 
-@lean_kernel
+@inlined
 def halve(cells: np.ndarray, luck: int) -> int:
     """Move every value to one of the two bins beside a random cut, and return the lower."""
     under_lowest, highest = uint8(255), uint8(0)
@@ -69,7 +69,7 @@ def halve(cells: np.ndarray, luck: int) -> int:
     return int64(cut)
 
 
-@lean_kernel
+@inlined
 def halve_histogram(histogram: np.ndarray, present: np.ndarray, n_classes: int, luck: int) -> int:
     """As `halve`, for a filled histogram whose `present` bins are two or more."""
     values = present[int64(present[0] == MISSING) :]
@@ -82,12 +82,12 @@ def halve_histogram(histogram: np.ndarray, present: np.ndarray, n_classes: int, 
     return cut
 
 
-@lean_kernel
+@inlined
 def _random_cut(lowest: int, highest: int, luck: int) -> int:
     return lowest + ((luck >> 32) * max(0, highest - lowest) >> 31)
 
 
-@lean_kernel
+@inlined
 def fill_dense(
     by_column: np.ndarray,
     columns: tuple[int, int, int, int],
@@ -108,7 +108,7 @@ def fill_dense(
                 dense[cell * np.uint64(n_classes) + label] += weight
 
 
-@lean_kernel
+@inlined
 def list_bins(
     cells: np.ndarray, rows: np.ndarray, size: int, touched: np.ndarray, present: np.ndarray
 ) -> int:
@@ -129,21 +129,21 @@ def list_bins(
     return n_bins
 
 
-@lean_kernel
+@inlined
 def list_halves(cut: int, size: int, present: np.ndarray) -> int:
     """As `list_bins`, after `halve`."""
     present[0], present[1], present[2] = MISSING, cut, min(cut + 1, 255)
     return 1 if cut == MISSING else 2 + (cut + 1 < size)
 
 
-@lean_kernel
+@inlined
 def _list_every_bin(size: int, present: np.ndarray) -> int:
     for cell in range(size):
         present[cell] = cell
     return size
 
 
-@lean_kernel
+@inlined
 def clear_dense(
     histogram: np.ndarray,
     size: int,
@@ -163,7 +163,7 @@ def clear_dense(
         zero(histogram[: size * n_classes])
 
 
-@lean_kernel
+@inlined
 def fill_sparse(
     slots: np.ndarray, list_starts: np.ndarray, own: NodeRows, n_classes: int, histogram: np.ndarray
 ) -> None:
@@ -183,7 +183,7 @@ def fill_sparse(
             place += np.uint64(1)
 
 
-@lean_kernel
+@inlined
 def complete_sparse(
     histogram: np.ndarray, size: int, common_bin: int, totals: np.ndarray, present: np.ndarray
 ) -> int:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adanb.classifiers.binning import Binner
-from adanb.classifiers.compiling import lean_kernel
+from adanb.classifiers.compiling import inlined, lean_kernel
 from adanb.classifiers.threads import Threads, slices
 
 DENSE = -1
@@ -82,7 +82,7 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
     )
 
 
-@lean_kernel
+@inlined
 def reads_by_row(table: BinnedTable, n_rows: int) -> bool:
     """Whether a node's rows lie so far apart that each cell of a column would miss the cache."""
     return n_rows * max(32, len(table.sizes)) < len(table.by_row)

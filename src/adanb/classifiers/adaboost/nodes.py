@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from adanb.classifiers.compiling import int64, lean_kernel
+from adanb.classifiers.compiling import inlined, int64, lean_kernel
 from adanb.classifiers.threads import private_zeros
 
 TOTAL_WEIGHT = 2.0**62
@@ -63,7 +63,7 @@ class ClassScratch(NamedTuple):
         return cls(sums, private_zeros(n_classes, np.uint32))
 
 
-@lean_kernel
+@inlined
 def rows_of(sample: Sample, start: int, end: int, depth: int) -> NodeRows:
     """Only lean kernels may call this: nothing counts the references of the views it returns."""
     level = depth & 1

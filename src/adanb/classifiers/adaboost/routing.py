@@ -11,7 +11,14 @@ of `subsets`, 256 bits that say which bins go left.
 
 import numpy as np
 
-from adanb.classifiers.compiling import int8, int64, kernel, lean_kernel, uint8
+from adanb.classifiers.compiling import (
+    inlined,
+    int8,
+    int64,
+    kernel,
+    lean_kernel,
+    uint8,
+)
 from adanb.classifiers.hints import choose, keep_apart
 
 COLUMN, TEST, LEFT, RIGHT = range(4)
@@ -21,7 +28,7 @@ _MOST_SWEPT_NODES = 127  # their numbers must fit a signed byte
 _LEVELS_PER_CULL = 4
 
 
-@lean_kernel
+@inlined
 def goes_right(cell: int, test: int, subsets: np.ndarray) -> bool:
     """Never branches on `test`, since numbers and subsets may alternate at random."""
     is_outside = _is_outside(cell, test)
@@ -31,7 +38,7 @@ def goes_right(cell: int, test: int, subsets: np.ndarray) -> bool:
     return choose(test < 0, (byte >> (cell & 7)) & 1 == 0, is_outside)
 
 
-@lean_kernel
+@inlined
 def _is_outside(cell: int, test: int) -> bool:
     return uint8(cell - uint8(test >> 8)) > uint8(test)
 
@@ -60,7 +67,7 @@ def route(
             n_rows = _cull(rows[:n_rows], at, first, leaves)
 
 
-@lean_kernel
+@inlined
 def _sweep(
     nodes: np.ndarray, subsets: np.ndarray, by_column: np.ndarray, first: int, places: np.ndarray
 ) -> bool:
@@ -94,7 +101,7 @@ def _sweep(
     return is_finished
 
 
-@lean_kernel
+@inlined
 def _as_word(subset: np.ndarray) -> int:
     """Return a subset's first 64 bits if the last of them speaks for all later bins.
 
@@ -129,7 +136,7 @@ def _descend(
     return signs < 0
 
 
-@lean_kernel
+@inlined
 def _cull(rows: np.ndarray, at: np.ndarray, first: int, leaves: np.ndarray) -> int:
     """Record where the rows are, keep those that are not in a leaf yet, and count them."""
     n_kept = np.uint64(0)

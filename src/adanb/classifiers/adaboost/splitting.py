@@ -30,7 +30,7 @@ from adanb.classifiers.adaboost.histograms import (
 from adanb.classifiers.adaboost.layout import DENSE, BinnedTable, reads_by_row
 from adanb.classifiers.adaboost.nodes import Branch, ClassScratch, Node, NodeRows, Sample, rows_of
 from adanb.classifiers.adaboost.routing import SUBSET_BYTES
-from adanb.classifiers.compiling import int64, lean_kernel
+from adanb.classifiers.compiling import inlined, int64, lean_kernel
 from adanb.classifiers.threads import private_zeros
 
 _NOT_HALVED = -1
@@ -78,7 +78,7 @@ class Scratch(NamedTuple):
         )
 
 
-@lean_kernel
+@inlined
 def scramble(seed: int, salt: int) -> int:
     """Return 63 random-looking bits. A node's draws depend only on its path from the root."""
     bits = np.uint64(seed) + np.uint64(salt + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -162,7 +162,7 @@ def find_split(
     return best[:]
 
 
-@lean_kernel
+@inlined
 def _queue_candidates(
     table: BinnedTable,
     n_rows: int,
@@ -192,7 +192,7 @@ def _queue_candidates(
     return n_listed, n_queued
 
 
-@lean_kernel
+@inlined
 def _fill_lanes(
     by_column: np.ndarray,
     is_category: np.ndarray,
@@ -227,7 +227,7 @@ def _fill_lanes(
     fill_dense(cells, (0, 1, 2, 3), len(draws), None, labels, weights, n_classes, dense)
 
 
-@lean_kernel
+@inlined
 def _draw_column(draw: int, seed: int, scratch: Scratch) -> int:
     """Take one step of a Fisher-Yates shuffle, and note it so that it can be undone."""
     n_undrawn = len(scratch.columns) - draw
@@ -236,7 +236,7 @@ def _draw_column(draw: int, seed: int, scratch: Scratch) -> int:
     return scratch.columns[draw]
 
 
-@lean_kernel
+@inlined
 def _swap(items: np.ndarray, i: int, j: int) -> None:
     first, second = np.uint64(i), np.uint64(j)
     items[first], items[second] = items[second], items[first]

@@ -8,7 +8,7 @@ import numpy as np
 
 from adanb.classifiers.adaboost.routing import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, route
 from adanb.classifiers.binning import MISSING, Binner
-from adanb.classifiers.compiling import int64, kernel, lean_kernel
+from adanb.classifiers.compiling import inlined, int64, kernel, lean_kernel
 from adanb.classifiers.hints import keep_apart, keep_rolled
 
 
@@ -132,7 +132,7 @@ def _add_votes(
         _add_leaves(leaves, own_starts, classes, sizes, weights[tree], scores)
 
 
-@lean_kernel
+@inlined
 def _add_leaves(
     leaves: np.ndarray,
     starts: np.ndarray,

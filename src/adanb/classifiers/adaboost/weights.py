@@ -3,12 +3,12 @@
 import numpy as np
 
 from adanb.classifiers.adaboost.splitting import scramble
-from adanb.classifiers.compiling import int64, kernel, lean_kernel
+from adanb.classifiers.compiling import inlined, int64, kernel, lean_kernel
 
 SMALLEST_WEIGHT = 2.0**-52
 
 
-@lean_kernel
+@inlined
 def _on_grid(weight: float) -> float:
     """Round to a multiple of `SMALLEST_WEIGHT`. Those add up exactly, so equal classes tie."""
     return (weight + 1.0) - 1.0

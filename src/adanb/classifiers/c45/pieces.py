@@ -7,7 +7,7 @@ distinct values, or MISSING. A test is a column and a cut, the highest rank of i
 
 import numpy as np
 
-from adanb.classifiers.compiling import glue, kernel, lean_kernel
+from adanb.classifiers.compiling import glue, inlined, kernel, lean_kernel
 
 MISSING = -1
 BY_CATEGORY = -1  # the cut of a test that has a branch for each rank
@@ -71,7 +71,7 @@ def divide(
     return branches, known, bounds, new_rows, new_weights
 
 
-@lean_kernel
+@inlined
 def _branch_of(cell: int, cut: int) -> int:
     return cell if cut == BY_CATEGORY or cell == MISSING else cell > cut
 
@@ -113,7 +113,7 @@ def _describe_branches(
         known[branch] = _total(weights[bounds[branch] : bounds[branch + 1]])
 
 
-@lean_kernel
+@inlined
 def _total(weights: np.ndarray) -> float:
     total = 0.0
     for weight in weights:
@@ -171,7 +171,7 @@ def _spread_missing(
     return new_bounds
 
 
-@lean_kernel
+@inlined
 def _first_above(ascending: np.ndarray, value: float, start: int) -> int:
     """Search from `start` in strides that double, since the answer is usually near."""
     stride = 1

@@ -8,13 +8,13 @@ HEIGHT counts the tests on the longest path down, and is 0 for a test that was p
 import numpy as np
 
 from adanb.classifiers.c45.pieces import class_weights, divide
-from adanb.classifiers.compiling import kernel, lean_kernel
+from adanb.classifiers.compiling import inlined, kernel
 
 COLUMN, CUT, FIRST_CHILD, HEIGHT, BRANCH, NEXT_SIBLING = range(6)
 NONE = -1
 
 
-@lean_kernel
+@inlined
 def _error_bound(weight: float, errors: float, confidence: float, z: float) -> float:
     """Return the upper confidence limit of the errors among `weight` rows."""
     counted = max(errors, 1.0)

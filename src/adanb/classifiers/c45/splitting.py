@@ -7,7 +7,7 @@ from one side of a cut to the other changes only their classes' terms.
 import numpy as np
 
 from adanb.classifiers.c45.pieces import BY_CATEGORY, MISSING, sort_order, sorting_space
-from adanb.classifiers.compiling import kernel, lean_kernel
+from adanb.classifiers.compiling import inlined, kernel, lean_kernel
 
 NO_TEST = -1
 TOLERANCE = 1e-6  # closer weights and gains are equal, and the earlier candidate stays
@@ -17,7 +17,7 @@ _COUNTS = np.arange(4096.0)
 _WEIGHTED_LOGS = _COUNTS * np.log2(np.maximum(_COUNTS, 1))
 
 
-@lean_kernel
+@inlined
 def _w_log(weight: float) -> float:
     if weight < len(_WEIGHTED_LOGS) and weight == int(weight):
         return _WEIGHTED_LOGS[int(weight)]
