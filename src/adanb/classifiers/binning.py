@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from adanb.classifiers.compiling import inlined, kernel, lean_kernel, uint8
-from adanb.classifiers.hints import choose, keep_apart
+from adanb.classifiers.hints import choose, keep_apart, prefetch
 from adanb.classifiers.threads import Threads
 
 MISSING = 0
@@ -20,6 +20,7 @@ MAX_BINS = 255
 _CELLS_WORTH_THREADS = 200_000
 _ROWS_PER_TILE = 256  # few enough to stay in a near cache from column to column
 _EDGES_COMPARED = 16
+_BYTES_PER_LINE = 64  # of the cache
 _SMALL_INTEGERS = np.arange(-128.0, 128.0)
 
 
@@ -213,6 +214,10 @@ def _assign_bins(
     for first in range(0, len(block), len(spare)):
         tile = block[first : first + len(spare)]
         for column in range(block.shape[1]):
+            # The processor cannot foresee reading by column, so each loads a part of the next tile.
+            ahead = (first + len(spare)) * block.shape[1] + column * len(spare)
+            for cell in range(ahead, ahead + len(spare), _BYTES_PER_LINE // block.itemsize):
+                prefetch(block, cell)
             guide, cells = guides[starts[column] : starts[column + 1]], spare[: len(tile)]
             if is_category[column] and len(guide) == 0:
                 continue

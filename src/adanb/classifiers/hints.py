@@ -79,7 +79,7 @@ def choose(condition: bool, if_true: T, if_false: T) -> T:
 
 @_compiled_as(_prefetch)
 def prefetch(items: Any, position: int) -> None:
-    """Start to load `items[position]` into the cache. Any position is safe."""
+    """Start to load `items.flat[position]` into the cache. Any position is safe."""
 
 
 @_compiled_as(_count_zeros)
