@@ -7,11 +7,7 @@ stages:
     deps:
       - src/configure.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/pipeline/params.py
       - src/adanb/pipeline/study_params.py
       - src/adanb/data/settings.py
@@ -25,11 +21,7 @@ stages:
       - data/settings/download.json
       - src/download.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/data/download.py
       - src/adanb/data/sources.py
     outs:
@@ -44,11 +36,7 @@ stages:
         - ${item.path}
         - src/preprocess.py
         - src/adanb/__init__.py
-        - src/adanb/errors.py
-        - src/adanb/files.py
-        - src/adanb/progress.py
-        - src/adanb/pipeline/paths.py
-        - src/adanb/pipeline/stage.py
+        - src/adanb/runtime
         - src/adanb/pipeline/preparing.py
         - src/adanb/pipeline/tables.py
         - src/adanb/data
@@ -65,11 +53,7 @@ stages:
         - data/prepared/${key}
         - src/split.py
         - src/adanb/__init__.py
-        - src/adanb/errors.py
-        - src/adanb/files.py
-        - src/adanb/progress.py
-        - src/adanb/pipeline/paths.py
-        - src/adanb/pipeline/stage.py
+        - src/adanb/runtime
         - src/adanb/pipeline/splitting.py
         - src/adanb/pipeline/tables.py
         - src/adanb/classifiers/folds.py
@@ -92,11 +76,7 @@ stages:
       - data/split/${item.dataset}
       - src/train_adaboost.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/pipeline/model_file.py
       - src/adanb/pipeline/tables.py
       - src/adanb/pipeline/training.py
@@ -114,11 +94,7 @@ stages:
       - data/split/${item.dataset}
       - src/train_nb.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/pipeline/model_file.py
       - src/adanb/pipeline/tables.py
       - src/adanb/pipeline/training.py
@@ -135,11 +111,7 @@ stages:
       - data/split/${item.dataset}
       - src/filter_noise.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/pipeline/model_file.py
       - src/adanb/pipeline/tables.py
       - src/adanb/pipeline/training.py
@@ -161,11 +133,7 @@ stages:
       - data/noise/${item.experiment}/${item.dataset}
       - src/train_hybrid.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/pipeline/model_file.py
       - src/adanb/pipeline/tables.py
       - src/adanb/pipeline/training.py
@@ -185,11 +153,7 @@ stages:
       - data/outcomes
       - src/evaluate.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/pipeline/scoring.py
       - src/adanb/evaluation/measures.py
       - src/adanb/evaluation/significance.py
@@ -209,11 +173,7 @@ stages:
       - data/scores.json
       - src/plot.py
       - src/adanb/__init__.py
-      - src/adanb/errors.py
-      - src/adanb/files.py
-      - src/adanb/progress.py
-      - src/adanb/pipeline/paths.py
-      - src/adanb/pipeline/stage.py
+      - src/adanb/runtime
       - src/adanb/reporting/figures.py
       - src/adanb/reporting/published.py
       - src/adanb/reporting/results.py

@@ -11,13 +11,13 @@ import numpy as np
 
 from adanb import AdaBoostClassifier, NaiveBayesClassifier
 from adanb.classifiers.encoding import TableEncoder
-from adanb.pipeline import paths
 from adanb.pipeline.params import Params, load_params
 from adanb.pipeline.splitting import split
 from adanb.pipeline.tables import Table
 from adanb.reporting.markdown import table
 from adanb.reporting.published import PUBLISHED
 from adanb.reporting.results import CLASSIFIERS, JUDGE, LEARNER
+from adanb.runtime import paths
 
 
 def paper_scores(params: Params, dataset: str, seed: int) -> dict[str, tuple[float, float]]:

@@ -18,10 +18,10 @@ from adanb.classifiers.adaboost.boosting import Round
 from adanb.classifiers.adaboost.racing import Workshop
 from adanb.classifiers.adaboost.settings import Settings
 from adanb.classifiers.threads import Threads
-from adanb.pipeline import paths
 from adanb.pipeline.filtering import hybrids
 from adanb.pipeline.model_file import load
 from adanb.pipeline.training import Training
+from adanb.runtime import paths
 
 # scikit-learn would take half an hour, so it runs this share of each fit's rounds.
 SHARE_OF_ROUNDS = 0.1

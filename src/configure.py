@@ -8,10 +8,10 @@ import shutil
 from pathlib import Path
 
 from adanb.data.sources import ARCHIVES
-from adanb.errors import InputError
-from adanb.pipeline import paths
 from adanb.pipeline.params import Params, load_params
-from adanb.pipeline.stage import run, write_json
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
+from adanb.runtime.stage import run, write_json
 
 
 def main() -> None:

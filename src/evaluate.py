@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from adanb.files import write_text
-from adanb.pipeline import paths
 from adanb.pipeline.scoring import gather_results, metrics_of
-from adanb.pipeline.stage import read_json, run, write_json
 from adanb.reporting.tables import accuracy_table, results_page
+from adanb.runtime import paths
+from adanb.runtime.files import write_text
+from adanb.runtime.stage import read_json, run, write_json
 
 
 def main() -> None:

@@ -2,11 +2,11 @@
 
 from adanb.data.writing import write_suspects
 from adanb.noise.rules import SYMMETRIC_RULES
-from adanb.pipeline import paths
 from adanb.pipeline.filtering import count_dropped, hybrids
 from adanb.pipeline.model_file import save
-from adanb.pipeline.stage import run, write_json
 from adanb.pipeline.training import Training
+from adanb.runtime import paths
+from adanb.runtime.stage import run, write_json
 
 
 def main(experiment: str, dataset: str) -> None:

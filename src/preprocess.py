@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from adanb.data.settings import ReadSettings
-from adanb.files import write_text
-from adanb.pipeline import paths
 from adanb.pipeline.preparing import read_files
-from adanb.pipeline.stage import read_json, run
+from adanb.runtime import paths
+from adanb.runtime.files import write_text
+from adanb.runtime.stage import read_json, run
 
 _MOST_PRINTED = 30
 

@@ -2,10 +2,10 @@
 
 from adanb.data.writing import write_csv
 from adanb.evaluation.study import run_study
-from adanb.pipeline import paths
-from adanb.pipeline.stage import read_json, run
 from adanb.pipeline.study_data import load_study_data
 from adanb.reporting.study import write_study
+from adanb.runtime import paths
+from adanb.runtime.stage import read_json, run
 
 
 def main(name: str) -> None:

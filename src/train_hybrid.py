@@ -1,10 +1,10 @@
 """Fit each hybrid's learner on the training rows that its filter kept."""
 
-from adanb.pipeline import paths
 from adanb.pipeline.filtering import hybrids
 from adanb.pipeline.model_file import load
-from adanb.pipeline.stage import run
 from adanb.pipeline.training import Training
+from adanb.runtime import paths
+from adanb.runtime.stage import run
 
 
 def main(experiment: str, dataset: str) -> None:

@@ -7,7 +7,8 @@ from contextlib import redirect_stderr
 import pytest
 from sklearn.datasets import load_iris
 
-from adanb import NBAdaClassifier, progress
+from adanb import NBAdaClassifier
+from adanb.runtime import progress
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

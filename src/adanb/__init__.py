@@ -12,7 +12,7 @@ _MODULE_OF = {
     "BaggingClassifier": "classifiers.bagging",
     "C45Classifier": "classifiers.c45.classifier",
     "CARTClassifier": "classifiers.cart",
-    "InputError": "errors",
+    "InputError": "runtime.errors",
     "NBAdaClassifier": "classifiers.hybrids",
     "NaiveBayesClassifier": "classifiers.naive_bayes.classifier",
     "NoiseFilteredClassifier": "classifiers.hybrids",

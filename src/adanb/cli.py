@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from adanb import __version__
-from adanb.pipeline.stage import talking_to_user
 from adanb.reporting.results import CLASSIFIERS
+from adanb.runtime.stage import talking_to_user
 
 _PATH = click.Path(path_type=Path, readable=False)
 _TARGET_HELP = "The column of labels: its name, or its position (0 is the first, -1 the last)."

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 import adanb
 from adanb.cli import main
 from adanb.data.settings import ReadSettings
-from adanb.pipeline import paths, stage
 from adanb.pipeline.params import load_params
 from adanb.pipeline.preparing import read_files
+from adanb.runtime import paths, stage
 
 
 @pytest.fixture(autouse=True)

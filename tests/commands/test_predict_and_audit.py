@@ -9,8 +9,8 @@ from adanb import InputError
 from adanb.commands.audit import audit
 from adanb.commands.predict import predict
 from adanb.data.reading import read_dataset
-from adanb.files import write_text
-from adanb.pipeline import paths
+from adanb.runtime import paths
+from adanb.runtime.files import write_text
 
 PARAMS = """
 datasets: {%s}

@@ -15,8 +15,8 @@ import pytest
 from ruamel.yaml import YAML
 
 import adanb
-from adanb.pipeline import paths
 from adanb.pipeline.tables import Table
+from adanb.runtime import paths
 
 ROOT = Path(__file__).parents[2]
 FILE, DATASET = "Q1 $(sales) ${x}'s *.csv", "q1_sales_x_s"

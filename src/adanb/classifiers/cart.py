@@ -15,7 +15,7 @@ from adanb.classifiers.members import draw_seed
 from adanb.classifiers.parameters import COUNT, NOT_NEGATIVE, Between, check_parameters
 from adanb.classifiers.tree.classifier import TreeClassifier
 from adanb.classifiers.tree.cost_complexity import FullTree
-from adanb.progress import progress
+from adanb.runtime.progress import progress
 
 
 class CARTClassifier(TreeClassifier):

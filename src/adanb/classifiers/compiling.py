@@ -16,7 +16,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
-from adanb.progress import announce
+from adanb.runtime.progress import announce
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar
 import joblib
 import numpy as np
 
-from adanb.progress import progress
+from adanb.runtime.progress import progress
 
 T = TypeVar("T")
 R = TypeVar("R")

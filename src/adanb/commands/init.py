@@ -14,9 +14,9 @@ from ruamel.yaml import YAML
 import adanb
 from adanb.data.settings import ReadSettings
 from adanb.data.sources import BUNDLED
-from adanb.errors import InputError
-from adanb.files import write_text
-from adanb.pipeline import paths
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
+from adanb.runtime.files import write_text
 
 _COPIED = ("src/*.py", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes")
 _IGNORED = "/.venv/\n/data/\n/dvc_plots/\n/report/\n__pycache__/\n"

@@ -11,10 +11,10 @@ from adanb.data.reading import read_like
 from adanb.data.schema import Schema
 from adanb.data.settings import ReadSettings
 from adanb.data.writing import check_output, write_columns
-from adanb.errors import InputError
-from adanb.pipeline import paths
 from adanb.pipeline.model_file import load
 from adanb.pipeline.params import load_params
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
 
 _EXPERIMENT = "tuned"
 

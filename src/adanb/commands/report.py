@@ -8,10 +8,11 @@ from urllib.parse import quote
 
 from ruamel.yaml import YAML, YAMLError
 
-from adanb.errors import InputError
-from adanb.files import replacing, write_text
-from adanb.pipeline import paths, revisions
+from adanb.pipeline import revisions
 from adanb.reporting.markdown import escape, table
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
+from adanb.runtime.files import replacing, write_text
 
 Files = dict[Path, bytes]
 Linker = Callable[[str, Path, bytes], str]  # "before" or "after", a figure and its bytes: a URL

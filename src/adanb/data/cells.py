@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 _SAMPLE_TEXTS = 200
 

@@ -18,7 +18,7 @@ from adanb.data.missing import missing_numbers, missing_texts
 from adanb.data.numbers import WrittenNumbers, is_currency, may_be_numbers, plain_numbers
 from adanb.data.schema import Column
 from adanb.data.settings import Kind
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 Converted: TypeAlias = np.ndarray | pd.Categorical
 

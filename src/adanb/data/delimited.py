@@ -14,7 +14,7 @@ from adanb.data.cells import Cells, counted, left_out
 from adanb.data.layout import HEAD_ROWS, Layout, Row, find_layout, usual_width
 from adanb.data.limits import check_shape
 from adanb.data.settings import ReadSettings
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 # A tie goes to the first: in `1,5;2,5` the commas are decimal marks.
 _SEPARATORS = "\t;,|"

@@ -16,8 +16,8 @@ import pooch
 import requests
 
 from adanb.data.sources import ARCHIVES, BUNDLED, UCI, Archive
-from adanb.errors import InputError
-from adanb.files import replacing
+from adanb.runtime.errors import InputError
+from adanb.runtime.files import replacing
 
 _PAUSES = (0.0, 0.5, 1.5)  # seconds before each attempt
 _TIMEOUTS = (3, 30)  # seconds to connect, and to wait for the next bytes

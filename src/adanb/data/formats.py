@@ -15,7 +15,7 @@ from adanb.data.schema import Schema
 from adanb.data.settings import ReadSettings
 from adanb.data.trimming import without_spare_rows
 from adanb.data.unpacking import to_utf8, unpack
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _ARFF_TYPE = r"""(?im)^([ \t]*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)"""

@@ -8,7 +8,7 @@ from adanb.data.cells import Values, quoted
 from adanb.data.limits import check_limit
 from adanb.data.missing import BOOLEANS, MISSING_WORDS, missing_texts
 from adanb.data.numbers import WrittenNumbers
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 _FEW_CLASSES = 20
 _CLASS_SIZED_SHARE = 0.2

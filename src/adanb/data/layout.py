@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from adanb.data.cells import fold, left_out
 from adanb.data.missing import NOT_A_NUMBER
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 HEAD_ROWS = 100
 _EXAMINED_COLUMNS = 40  # at each end of a wide table

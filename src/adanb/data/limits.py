@@ -1,6 +1,6 @@
 """The largest table that the reader accepts."""
 
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 LIMITS = {
     "rows": 50_000_000,

@@ -22,8 +22,8 @@ from adanb.data.numbers import find_decimal_mark
 from adanb.data.schema import Schema
 from adanb.data.settings import ReadSettings
 from adanb.data.trimming import without_spare_columns
-from adanb.errors import InputError
-from adanb.progress import progress
+from adanb.runtime.errors import InputError
+from adanb.runtime.progress import progress
 
 FilePath = str | os.PathLike[str]
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError, field_validator
 
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 Kind = Literal["number", "category", "date"]
 

@@ -15,7 +15,7 @@ import ncompress
 import pyarrow as pa
 
 from adanb.data.limits import check_limit
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 _OPENERS: dict[str, Any] = {
     ".gz": gzip.open,

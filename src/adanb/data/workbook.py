@@ -15,8 +15,8 @@ from adanb.data.layout import HEAD_ROWS, Row, find_layout
 from adanb.data.limits import check_shape
 from adanb.data.settings import ReadSettings
 from adanb.data.unpacking import checked_archive
-from adanb.errors import InputError
-from adanb.progress import progress
+from adanb.runtime.errors import InputError
+from adanb.runtime.progress import progress
 
 
 def read_workbook(content: bytes, settings: ReadSettings, expected: Collection[str]) -> Cells:

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adanb.data.cells import as_text
-from adanb.errors import InputError
-from adanb.files import replacing
-from adanb.progress import progress
+from adanb.runtime.errors import InputError
+from adanb.runtime.files import replacing
+from adanb.runtime.progress import progress
 
 if TYPE_CHECKING:
     from adanb.noise.report import NoiseReport

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 NAMED: dict[str, tuple[str, dict[str, Any]]] = {
     "adaboost": ("adanb.AdaBoostClassifier", {}),

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from adanb.errors import InputError
 from adanb.evaluation.significance import exact_interval, no_information_test, symmetry_test
+from adanb.runtime.errors import InputError
 
 
 def positive_class(labels: np.ndarray, classes: Any, named: str | None) -> int | None:

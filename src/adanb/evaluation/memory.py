@@ -21,7 +21,7 @@ from adanb.classifiers.encoding import TableEncoder
 from adanb.classifiers.members import find_params
 from adanb.evaluation import fitting
 from adanb.evaluation.fitting import Outcome, StudyData
-from adanb.files import replacing
+from adanb.runtime.files import replacing
 
 
 def fingerprint_data(data: StudyData) -> str:

@@ -14,7 +14,6 @@ import pandas as pd
 from adanb.classifiers.base import encode_groups
 from adanb.classifiers.encoding import as_table
 from adanb.classifiers.members import seeded_clone
-from adanb.errors import InputError
 from adanb.evaluation import memory
 from adanb.evaluation.catalogue import build_classifier
 from adanb.evaluation.fitting import Outcome, StudyData, fit_and_predict
@@ -22,7 +21,8 @@ from adanb.evaluation.measures import positive_class
 from adanb.evaluation.resampling import METHODS, resample
 from adanb.evaluation.results import Case, Study
 from adanb.noise.injection import flip_labels
-from adanb.progress import progress
+from adanb.runtime.errors import InputError
+from adanb.runtime.progress import progress
 
 
 def run_study(

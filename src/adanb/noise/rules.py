@@ -16,7 +16,7 @@ from adanb.classifiers.threads import Threads
 from adanb.noise.estimation import estimate_noise, flips_at, wrong_labels
 from adanb.noise.opinions import out_of_fold
 from adanb.noise.report import NoiseReport, has_flips
-from adanb.progress import activity
+from adanb.runtime.progress import activity
 
 RULES = ("posterior", "misclassified", "consensus")
 SYMMETRIC_RULES = ("posterior", "consensus")  # judge and learner may swap places

@@ -1,1 +1,1 @@
-"""Validated params, where artifacts live, and the saved-model format."""
+"""Validated params, the stages' logic, and the saved-model format."""

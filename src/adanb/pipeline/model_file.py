@@ -28,8 +28,8 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 
-from adanb.errors import InputError
-from adanb.files import replacing
+from adanb.runtime.errors import InputError
+from adanb.runtime.files import replacing
 
 FORMAT_VERSION = 1
 

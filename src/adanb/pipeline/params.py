@@ -10,9 +10,9 @@ from ruamel.yaml import YAML, YAMLError
 
 from adanb.data.settings import ReadSettings
 from adanb.data.sources import ARCHIVES, BUNDLED
-from adanb.errors import InputError
-from adanb.pipeline import paths
 from adanb.pipeline.study_params import StudyParams
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
 
 
 def _plain_name(name: str) -> str:

@@ -4,7 +4,7 @@ import subprocess
 from io import BytesIO
 from pathlib import Path
 
-from adanb.errors import InputError
+from adanb.runtime.errors import InputError
 
 _MAIN_BRANCHES = ("origin/HEAD", "main", "master")
 

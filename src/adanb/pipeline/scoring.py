@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from adanb.errors import InputError
 from adanb.evaluation.measures import flip_measures, measure
 from adanb.evaluation.significance import exact_interval, holm, mcnemar
-from adanb.pipeline import paths
-from adanb.pipeline.stage import read_json
 from adanb.reporting.results import CLASSIFIERS, JUDGE, LEARNER, Facts, Results, Score
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
+from adanb.runtime.stage import read_json
 
 
 def gather_results(

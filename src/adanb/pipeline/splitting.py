@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adanb.errors import InputError
 from adanb.evaluation.measures import positive_class
 from adanb.evaluation.resampling import choose_test_rows
 from adanb.noise.injection import flip_labels
 from adanb.pipeline.tables import Table
+from adanb.runtime.errors import InputError
 
 
 def split(table: Table, test_size: float, seed: int) -> tuple[Table, Table]:

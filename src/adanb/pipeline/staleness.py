@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from adanb.errors import InputError
-from adanb.pipeline import paths
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
 
 _DATA, _CODE, _CONFIGURE = Path("data"), Path("src"), Path("src/configure.py")
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from adanb.errors import InputError
-from adanb.pipeline import paths
 from adanb.pipeline.preparing import read_files
-from adanb.pipeline.stage import read_json
 from adanb.pipeline.study_params import StudyFile
 from adanb.pipeline.tables import Table
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
+from adanb.runtime.stage import read_json
 
 
 def load_study_data(entries: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str | None]]:

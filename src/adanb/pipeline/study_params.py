@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from adanb.data.settings import ReadSettings
-from adanb.pipeline import paths
+from adanb.runtime import paths
 
 
 class StudyFile(ReadSettings):

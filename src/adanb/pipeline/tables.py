@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adanb.files import replacing
+from adanb.runtime.files import replacing
 
 
 @dataclass

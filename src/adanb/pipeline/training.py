@@ -8,11 +8,11 @@ import pandas as pd
 from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
 from adanb.classifiers.encoding import TableEncoder
 from adanb.classifiers.naive_bayes.classifier import NaiveBayesClassifier
-from adanb.files import replacing
-from adanb.pipeline import paths
 from adanb.pipeline.model_file import save
-from adanb.pipeline.stage import read_json
 from adanb.pipeline.tables import Table, load_features
+from adanb.runtime import paths
+from adanb.runtime.files import replacing
+from adanb.runtime.stage import read_json
 
 
 class Training:

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from adanb.data.writing import write_csv
 from adanb.evaluation.results import SETTING, Study
-from adanb.files import write_text
 from adanb.reporting.markdown import escape, table
 from adanb.reporting.style import MARKERS, PALETTE, drawing, label
+from adanb.runtime.files import write_text
 
 _RESAMPLING = {
     "kfold": "stratified k-fold cross-validation",

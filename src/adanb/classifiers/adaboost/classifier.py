@@ -22,7 +22,7 @@ from adanb.classifiers.members import draw_seed, member_proba, member_votes
 from adanb.classifiers.parameters import COUNT, POSITIVE, SHARE, check_parameters
 from adanb.classifiers.probabilities import softmax
 from adanb.classifiers.threads import Threads
-from adanb.progress import activity, progress
+from adanb.runtime.progress import activity, progress
 
 _ALLOWED: dict[str, list[Any]] = {
     "n_estimators": ["auto", COUNT],

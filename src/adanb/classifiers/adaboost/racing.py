@@ -16,7 +16,7 @@ from adanb.classifiers.base import Rows
 from adanb.classifiers.calibration import Blend, Calibrator
 from adanb.classifiers.folds import Fold, held_rows
 from adanb.classifiers.threads import Threads
-from adanb.progress import progress
+from adanb.runtime.progress import progress
 
 # The shares of a recipe's rounds at which it is scored.
 _LAPS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1.0)

@@ -22,7 +22,7 @@ from adanb.classifiers.c45.pruning import (
 )
 from adanb.classifiers.c45.splitting import NO_TEST, TOLERANCE, best_test
 from adanb.classifiers.tree.structure import LEAF, SPREAD, DecisionTree
-from adanb.progress import progress
+from adanb.runtime.progress import progress
 
 _PRUNING_SLACK = 0.1  # the estimated errors that a simpler tree may add
 _MANY_VALUES = 0.3  # of the rows; the gain of such a column is too inflated to set the average

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from adanb import __version__
-from adanb.errors import InputError
-from adanb.files import write_text
-from adanb.pipeline import paths
-from adanb.progress import announce, enable_progress
+from adanb.runtime import paths
+from adanb.runtime.errors import InputError
+from adanb.runtime.files import write_text
+from adanb.runtime.progress import announce, enable_progress
 
 
 @contextmanager
