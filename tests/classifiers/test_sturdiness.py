@@ -63,21 +63,20 @@ adanb.AdaBoostClassifier(10**9, n_jobs=2).fit(X, y)
     assert run.returncode == -signal.SIGINT and "KeyboardInterrupt" in run.stderr
 
 
-@pytest.mark.parametrize("name", ["NBAdaClassifier", "C45Classifier", "CARTClassifier"])
-def test_ctrl_c_is_safe_wherever_a_kernel_calls_back_into_python(name):
+def test_ctrl_c_is_safe_wherever_a_kernel_calls_back_into_python():
     # Each fit is interrupted at one more such place, until a fit meets no new one.
-    script = f"""
+    script = """
 import contextlib, sys, numpy as np, sklearn.datasets, adanb
 from adanb.classifiers.adaboost import growing
 growing._CELLS_PER_KERNEL = 500  # Python then directs the top splits, as on a long table
 X, y = sklearn.datasets.load_wine(return_X_y=True)
 X.flat[::7] = np.nan
-model, interrupted = adanb.{name}(), set()
+interrupted = set()
 
 def fit():
-    np.random.seed(0)
-    model.set_params(**dict.fromkeys(model.get_params().keys() & ["n_jobs"], 1))
-    model.fit(X, y).predict(X)
+    adanb.NBAdaClassifier(random_state=0, n_jobs=1).fit(X, y).predict(X)
+    for tree in adanb.C45Classifier(), adanb.CARTClassifier(random_state=0):
+        tree.fit(X, y).predict(X)
 
 def interrupt(frame, event, _):
     if event == "call" and frame.f_globals.get("__name__", "").startswith("numba."):
@@ -91,9 +90,23 @@ while not sys.getprofile():  # an exception removes the hook
     sys.setprofile(interrupt)
     with contextlib.suppress(KeyboardInterrupt):
         fit()
+assert interrupted
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+def test_compiling_leaves_the_garbage_collector_as_it_was():
+    script = """
+import gc, numba.core.caching, numpy as np
+numba.core.caching.CacheImpl._locator_classes.clear()
+from adanb.classifiers.probabilities import normalise
+for switch, kind in (gc.enable, np.float32), (gc.disable, np.float64):
+    switch()
+    normalise(np.ones((1, 1), kind))
+    print(gc.isenabled())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"True", b"False"]
 
 
 def test_kernels_run_where_no_cache_can_be_written():

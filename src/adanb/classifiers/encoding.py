@@ -6,7 +6,7 @@ infinite one, or a category that training did not see.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -93,23 +93,24 @@ class TableEncoder:
 
         width = 1 + _CELLS_PER_BLOCK // len(frame)
 
-        def plain_blocks() -> Iterator[tuple[list[int], np.ndarray]]:
-            for positions in plain.values():
+        def plain_blocks(dtypes: Iterable[np.dtype]) -> Iterator[tuple[list[int], np.ndarray]]:
+            for positions in (plain[dtype] for dtype in dtypes):
                 for first in range(0, len(positions), width):
                     part = positions[first : first + width]
                     yield part, frame.take(part, axis=1).to_numpy()
 
         # float32 takes half the memory, where it holds every cell exactly.
+        in_doubt = [dtype for dtype in plain if not np.can_cast(dtype, np.float32)]
         shrinks = (
             frame.size >= _CELLS_WORTH_SHRINKING
             and all(self.categories[position] is not None for position in others)
-            and all(_fits_float32(cells) for _, cells in plain_blocks())
+            and all(_fits_float32(cells) for _, cells in plain_blocks(in_doubt))
         )
         kind = np.float32 if shrinks else np.float64
         if self._is_all_numeric and not others:
             return frame.to_numpy(kind)
         values = np.empty(frame.shape, kind, order="F")
-        for positions, cells in plain_blocks():
+        for positions, cells in plain_blocks(plain):
             values[:, positions] = cells
         for position in others:
             column, known = frame.iloc[:, position], self.categories[position]
