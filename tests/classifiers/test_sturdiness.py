@@ -96,6 +96,29 @@ assert interrupted
     assert run.returncode == 0, run.stderr
 
 
+def test_ctrl_c_is_safe_where_the_compiler_calls_back_into_python(tmp_path):
+    script = """
+import signal, sys
+from adanb.classifiers.probabilities import softmax
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def interrupt(frame, event, _):
+    if event == "call" and frame.f_code.co_name.startswith("_raw_object_cache_"):
+        signal.raise_signal(signal.SIGINT)
+
+sys.setprofile(interrupt)
+try:
+    softmax([[1, 1]])
+except KeyboardInterrupt:
+    sys.setprofile(None)
+    print(softmax([[1, 1]]), signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for _ in "compiling", "loading":
+        output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+        assert output == "[[0.5 0.5]] True\n"
+
+
 def test_compiling_leaves_the_garbage_collector_as_it_was():
     script = """
 import gc, numba.core.caching, numpy as np

@@ -4,7 +4,6 @@ A kernel that Python calls returns numbers, in plain tuples, or one array. To ha
 tuple, or an array within a tuple, numba runs Python code, and crashes if Ctrl-C lands there.
 """
 
-import gc
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -13,10 +12,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import is_jitted, register_jitable
 
-from adanb.runtime.progress import announce
+from adanb.classifiers.first_use import collector_paused, ctrl_c_held
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,9 +35,13 @@ def kernel(function: F, **options: Any) -> F:
     function.__qualname__ += _fingerprint()
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     try:
-        return cast(F, numba.njit(function, cache=True, **options))
+        dispatcher = numba.njit(function, cache=True, **options)
     except RuntimeError:  # Neither the install nor the user's cache folder can be written.
-        return cast(F, numba.njit(function, **options))
+        dispatcher = numba.njit(function, **options)
+    if is_jitted(dispatcher):
+        guarded = ctrl_c_held()(collector_paused()(dispatcher.compile))
+        dispatcher.compile = guarded  # type: ignore[method-assign]
+    return cast(F, dispatcher)
 
 
 def lean_kernel(function: F) -> F:
@@ -75,27 +77,3 @@ def _fingerprint() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     compiled = (text for text in sources if b"compiling import" in text or b"numba" in text)
     return f"_{zlib.crc32(b''.join(compiled)):08x}"
-
-
-class _Compilations(event.Listener):
-    """Says once why a first call is slow, and pauses the garbage collector, a tenth of the wait."""
-
-    def __init__(self) -> None:
-        self._is_announced = False
-        self._resumes_collecting: list[bool] = []  # compilations nest
-
-    def on_start(self, compilation: Any) -> None:
-        is_ours = compilation.data["dispatcher"].__module__.startswith("adanb.")
-        self._resumes_collecting.append(is_ours and gc.isenabled())
-        if is_ours:
-            gc.disable()
-            if not self._is_announced:
-                self._is_announced = True
-                announce("adanb: compiling on first use; later runs skip this.")
-
-    def on_end(self, compilation: Any) -> None:
-        if self._resumes_collecting.pop():
-            gc.enable()
-
-
-event.register("numba:compile", _Compilations())

@@ -180,7 +180,7 @@ def _apply_split(
     for label in range(node.n_classes):
         gain -= float(scratch.cut.totals[label]) ** 2 / node.weight
     draft.gains[middle] = max(gain / TOTAL_WEIGHT, 0.0)
-    left_seed, right_seed = scramble(seed, -2), scramble(seed, -3)
+    left_seed, right_seed = scramble(seed, int64(-2)), scramble(seed, int64(-3))
     return (
         (start, middle, depth + 1, node.n_classes, left_seed, middle, int64(LEFT)),
         (middle, end, depth + 1, node.n_classes, right_seed, middle, int64(RIGHT)),
