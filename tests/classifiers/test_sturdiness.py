@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +15,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
 
 from adanb import AdaBoostClassifier, NBAdaClassifier
+from adanb.classifiers.threads import Threads
 
 X, Y = load_digits(return_X_y=True)
 
@@ -61,6 +64,20 @@ adanb.AdaBoostClassifier(10**9, n_jobs=2).fit(X, y)
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=120
     )
     assert run.returncode == -signal.SIGINT and "KeyboardInterrupt" in run.stderr
+
+
+def test_ctrl_c_ends_the_task_of_a_helper_thread():
+    both_started, finished = threading.Barrier(2), []
+
+    def task(_):
+        both_started.wait()
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        finished.extend(Threads().map(time.sleep, [0.01] * 3000))
+
+    with pytest.raises(KeyboardInterrupt), Threads(2) as threads:
+        threads.map(task, range(2))
+    assert finished == []
 
 
 def test_ctrl_c_is_safe_wherever_a_kernel_calls_back_into_python():

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted, register_jitable
 
-from adanb.classifiers.first_use import collector_paused, ctrl_c_held
+from adanb.classifiers.first_use import guarded
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,8 +39,7 @@ def kernel(function: F, **options: Any) -> F:
     except RuntimeError:  # Neither the install nor the user's cache folder can be written.
         dispatcher = numba.njit(function, **options)
     if is_jitted(dispatcher):
-        guarded = ctrl_c_held()(collector_paused()(dispatcher.compile))
-        dispatcher.compile = guarded  # type: ignore[method-assign]
+        dispatcher.compile = guarded(dispatcher.compile)  # type: ignore[method-assign]
     return cast(F, dispatcher)
 
 

@@ -9,12 +9,25 @@ from dataclasses import dataclass
 from typing import Any
 
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
+from adanb.classifiers.threads import stop_if_abandoned
 from adanb.runtime.progress import announce
 
 
+def guarded(compile_kernel: Callable[[Any], Any]) -> Callable[..., Any]:
+    """Wrap the method of a kernel that compiles or loads it."""
+
+    def run(signature: Any) -> Any:
+        # The lock comes first, so that Ctrl-C can end a wait for another thread's compilation.
+        with global_compiler_lock, _ctrl_c_held(), _collector_paused():
+            return compile_kernel(signature)
+
+    return run
+
+
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def _collector_paused() -> Iterator[None]:
     """The garbage collector would take a tenth of the time to compile."""
     if was_enabled := gc.isenabled():
         gc.disable()
@@ -26,7 +39,7 @@ def collector_paused() -> Iterator[None]:
 
 
 @contextmanager
-def ctrl_c_held() -> Iterator[None]:
+def _ctrl_c_held() -> Iterator[None]:
     """LLVM calls back into Python, where a `KeyboardInterrupt` is lost or ends in a crash."""
     if not callable(handler := _interrupt_handler()):
         yield
@@ -70,6 +83,7 @@ class _Compilations(event.Listener):
             announce("adanb: compiling on first use; later runs skip this.")
         if isinstance(handler := _interrupt_handler(), _HeldInterrupt):
             handler.deliver()
+        stop_if_abandoned()
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -9,7 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
+from threading import Event
 from typing import Any, Self, TypeVar
 
 import joblib
@@ -22,6 +24,17 @@ R = TypeVar("R")
 
 _CACHE_LINE = 128
 _CELLS_PER_BLOCK = 1 << 17  # about 1 MB, which stays in a core's cache
+_caller_has_left: ContextVar[Event | None] = ContextVar("caller_has_left", default=None)
+
+
+class _Abandoned(BaseException):
+    """Not an `Exception`, which numba would remember as a kernel's failure to compile."""
+
+
+def stop_if_abandoned() -> None:
+    """End a helper thread's long task once its caller has left, after an error or Ctrl-C."""
+    if (has_left := _caller_has_left.get()) and has_left.is_set():
+        raise _Abandoned
 
 
 class Threads:
@@ -30,12 +43,16 @@ class Threads:
     def __init__(self, n_jobs: int | None = None) -> None:
         n_jobs = n_jobs or 1
         self.count = n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
-        self._pool = ThreadPoolExecutor(max(1, self.count - 1))
+        self._has_left = Event()
+        self._pool = ThreadPoolExecutor(
+            max(1, self.count - 1), initializer=_caller_has_left.set, initargs=(self._has_left,)
+        )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._has_left.set()
         self._pool.shutdown()
 
     def map(self, function: Callable[[T], R], items: Iterable[T], description: str = "") -> list[R]:
@@ -49,6 +66,7 @@ class Threads:
         def claim() -> Iterator[tuple[int, T]]:
             with suppress(IndexError):
                 while True:
+                    stop_if_abandoned()
                     yield waiting.popleft()
 
         def work() -> None:
