@@ -215,8 +215,8 @@ def _assign_bins(
         tile = block[first : first + len(spare)]
         for column in range(block.shape[1]):
             # The processor cannot foresee reading by column, so each loads a part of the next tile.
-            ahead = (first + len(spare)) * block.shape[1] + column * len(spare)
-            for cell in range(ahead, ahead + len(spare), _BYTES_PER_LINE // block.itemsize):
+            ahead = (first + len(tile)) * block.shape[1] + column * len(tile)
+            for cell in range(ahead, ahead + len(tile), _BYTES_PER_LINE // block.itemsize):
                 prefetch(block, cell)
             guide, cells = guides[starts[column] : starts[column + 1]], spare[: len(tile)]
             if is_category[column] and len(guide) == 0:
