@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-import joblib
 import numpy as np
 from sklearn import ensemble, tree
 from timing import command, seconds, show, stage_seconds
@@ -87,7 +86,7 @@ def time_pipeline() -> None:
         fits = boosting_fits(training)
         ours += time.perf_counter() - start
         with Threads(-1) as threads:
-            theirs += sum(threads.map(scikit_learn_seconds, fits)) / joblib.cpu_count()
+            theirs += sum(threads.map(scikit_learn_seconds, fits)) / threads.count
         n_fits += len(fits)
     figures = {
         "dvc repro --force, s": whole,

@@ -1,5 +1,7 @@
 """Run one of the studies in params.yaml, and write its tables and figures."""
 
+import warnings
+
 from adanb.data.writing import write_csv
 from adanb.evaluation.study import run_study
 from adanb.pipeline.study_data import load_study_data
@@ -9,6 +11,8 @@ from adanb.runtime.stage import read_json, run
 
 
 def main(name: str) -> None:
+    # After Ctrl-C, joblib advises the programmer on the tasks that it cancels.
+    warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning, "joblib")
     settings = read_json(paths.settings("studies", name))
     datasets, positive = load_study_data(settings.pop("datasets"))
     study = run_study(datasets, positive=positive, cache=paths.STUDY_CACHE, **settings)

@@ -27,8 +27,6 @@ def talking_to_user() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
-        # After Ctrl-C, joblib advises the programmer on the tasks that it cancels.
-        warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning, "joblib")
         try:
             yield
         except (InputError, OSError) as error:

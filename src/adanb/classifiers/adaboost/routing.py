@@ -11,14 +11,7 @@ of `subsets`, 256 bits that say which bins go left.
 
 import numpy as np
 
-from adanb.classifiers.compiling import (
-    inlined,
-    int8,
-    int64,
-    kernel,
-    lean_kernel,
-    uint8,
-)
+from adanb.classifiers.compiling import inlined, int8, int64, kernel, uint8
 from adanb.classifiers.hints import choose, keep_apart
 
 COLUMN, TEST, LEFT, RIGHT = range(4)
@@ -116,7 +109,7 @@ def _as_word(subset: np.ndarray) -> int:
     return bits
 
 
-@lean_kernel
+@inlined
 def _descend(
     fields: np.ndarray, subsets: np.ndarray, by_column: np.ndarray, rows: np.ndarray, at: np.ndarray
 ) -> bool:

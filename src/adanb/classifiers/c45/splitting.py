@@ -7,7 +7,7 @@ from one side of a cut to the other changes only their classes' terms.
 import numpy as np
 
 from adanb.classifiers.c45.pieces import BY_CATEGORY, MISSING, sort_order, sorting_space
-from adanb.classifiers.compiling import inlined, kernel, lean_kernel
+from adanb.classifiers.compiling import inlined, kernel
 
 NO_TEST = -1
 TOLERANCE = 1e-6  # closer weights and gains are equal, and the earlier candidate stays
@@ -91,7 +91,7 @@ def best_test(
     return best, cuts[best, 0], cuts[best, 1]
 
 
-@lean_kernel
+@inlined
 def _score(
     keys: np.ndarray,
     labels: np.ndarray,
