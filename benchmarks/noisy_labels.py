@@ -16,8 +16,8 @@ from real_data import CACHE, PAPER, load
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 import adanb
+from adanb._utils.progress import enable_progress
 from adanb.reporting.markdown import table
-from adanb.runtime.progress import enable_progress
 
 DESIGN = ["adult", "covertype", "dota2", "isolet", "letter"]
 HELD_OUT = ["spambase", "mushroom", "dry_bean", "bank"]

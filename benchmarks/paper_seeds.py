@@ -10,14 +10,14 @@ import argparse
 import numpy as np
 
 from adanb import AdaBoostClassifier, NaiveBayesClassifier
-from adanb.classifiers.encoding import TableEncoder
-from adanb.pipeline.params import Params, load_params
-from adanb.pipeline.splitting import split
-from adanb.pipeline.tables import Table
+from adanb.core.encoding import TableEncoder
+from adanb.project import paths
+from adanb.project.params import Params, load_params
+from adanb.project.splitting import split
+from adanb.project.table import Table
 from adanb.reporting.markdown import table
 from adanb.reporting.published import PUBLISHED
 from adanb.reporting.results import CLASSIFIERS, JUDGE, LEARNER
-from adanb.runtime import paths
 
 
 def paper_scores(params: Params, dataset: str, seed: int) -> dict[str, tuple[float, float]]:
@@ -30,7 +30,7 @@ def paper_scores(params: Params, dataset: str, seed: int) -> dict[str, tuple[flo
         ),
         "nb": NaiveBayesClassifier(**settings["nb"]),
     }
-    encoder = TableEncoder.learn(train.features)
+    encoder = TableEncoder.fit(train.features)
     X, X_test = encoder.encode(train.features), encoder.encode(test.features)
     right = {
         name: m.fit(X, train.codes).predict(X_test) == test.codes for name, m in models.items()

@@ -13,14 +13,14 @@ import numpy as np
 from sklearn import ensemble, tree
 from timing import command, seconds, show, stage_seconds
 
-from adanb.classifiers.adaboost.boosting import Round
-from adanb.classifiers.adaboost.racing import Workshop
-from adanb.classifiers.adaboost.settings import Settings
-from adanb.classifiers.threads import Threads
-from adanb.pipeline.filtering import hybrids
-from adanb.pipeline.model_file import load
-from adanb.pipeline.training import Training
-from adanb.runtime import paths
+from adanb._utils.threads import Threads
+from adanb.boosting.hyperparameters import Settings
+from adanb.boosting.rounds import Round
+from adanb.boosting.validation import Workshop
+from adanb.io.model_file import load
+from adanb.project import paths
+from adanb.project.filtering import hybrids
+from adanb.project.training import Training
 
 # scikit-learn would take half an hour, so it runs this share of each fit's rounds.
 SHARE_OF_ROUNDS = 0.1

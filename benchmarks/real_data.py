@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from adanb import read_table
-from adanb.data.download import download
+from adanb.io.download import download
 
 PAPER = {
     "adult": ("income", {}),

@@ -24,8 +24,8 @@ from sklearn import ensemble, naive_bayes, tree
 from timing import command, peak_megabytes, seconds, show
 
 import adanb
-from adanb.classifiers.encoding import TableEncoder
-from adanb.evaluation.resampling import choose_test_rows
+from adanb.core.encoding import TableEncoder
+from adanb.core.resampling import choose_test_rows
 
 OLD_PEERS = ["scikit-learn==1.5.2", "daal4py==2024.7.0", "packaging"]
 
@@ -34,7 +34,7 @@ OLD_PEERS = ["scikit-learn==1.5.2", "daal4py==2024.7.0", "packaging"]
 def arrays(name: str) -> tuple[np.ndarray, ...]:
     """Return a 70/30 split as float32 codes, the form that costs scikit-learn least."""
     X, y = load(name)
-    X = np.nan_to_num(TableEncoder.learn(X).encode(X), nan=-1).astype(np.float32, order="C")
+    X = np.nan_to_num(TableEncoder.fit(X).encode(X), nan=-1).astype(np.float32, order="C")
     y = pd.factorize(y, sort=True)[0]
     is_test = choose_test_rows(y, np.arange(len(y)), 0.3, seed=0)
     return X[~is_test], y[~is_test], X[is_test], y[is_test]

@@ -7,11 +7,11 @@ reruns just the stages whose settings changed.
 import shutil
 from pathlib import Path
 
-from adanb.data.sources import ARCHIVES
-from adanb.pipeline.params import Params, load_params
-from adanb.runtime import paths
-from adanb.runtime.errors import InputError
-from adanb.runtime.stage import run, write_json
+from adanb._utils.errors import InputError
+from adanb.io.sources import ARCHIVES
+from adanb.project import paths
+from adanb.project.params import Params, load_params
+from adanb.project.stage import run, write_json
 
 
 def main() -> None:

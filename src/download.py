@@ -1,8 +1,8 @@
 """Fetch the public data sets that params.yaml names."""
 
-from adanb.data.download import download
-from adanb.runtime import paths
-from adanb.runtime.stage import read_json, run, write_json
+from adanb.io.download import download
+from adanb.project import paths
+from adanb.project.stage import read_json, run, write_json
 
 
 def main() -> None:

@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from adanb.pipeline.scoring import gather_results, metrics_of
-from adanb.reporting.tables import accuracy_table, results_page
-from adanb.runtime import paths
-from adanb.runtime.files import write_text
-from adanb.runtime.stage import read_json, run, write_json
+from adanb._utils.files import write_text
+from adanb.project import paths
+from adanb.project.stage import read_json, run, write_json
+from adanb.reporting.results_page import accuracy_table, results_page
+from adanb.reporting.scoring import gather_results, metrics_of
 
 
 def main() -> None:

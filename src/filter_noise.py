@@ -1,12 +1,12 @@
 """Let each hybrid's judge mark the training rows to drop, and list them for the user."""
 
-from adanb.data.writing import write_suspects
+from adanb.io.model_file import save
+from adanb.io.writing import write_suspects
 from adanb.noise.rules import SYMMETRIC_RULES
-from adanb.pipeline.filtering import count_dropped, hybrids
-from adanb.pipeline.model_file import save
-from adanb.pipeline.training import Training
-from adanb.runtime import paths
-from adanb.runtime.stage import run, write_json
+from adanb.project import paths
+from adanb.project.filtering import count_dropped, hybrids
+from adanb.project.stage import run, write_json
+from adanb.project.training import Training
 
 
 def main(experiment: str, dataset: str) -> None:

@@ -1,10 +1,10 @@
 """Draw the figures."""
 
+from adanb._utils.progress import progress
+from adanb.project import paths
+from adanb.project.stage import read_json, run
 from adanb.reporting import figures
 from adanb.reporting.results import Results
-from adanb.runtime import paths
-from adanb.runtime.progress import progress
-from adanb.runtime.stage import read_json, run
 
 
 def main() -> None:

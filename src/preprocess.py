@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from adanb.data.settings import ReadSettings
-from adanb.pipeline.preparing import read_files
-from adanb.runtime import paths
-from adanb.runtime.files import write_text
-from adanb.runtime.stage import read_json, run
+from adanb._utils.files import write_text
+from adanb.io.settings import ReadSettings
+from adanb.project import paths
+from adanb.project.preparing import read_files
+from adanb.project.stage import read_json, run
 
 _MOST_PRINTED = 30
 

@@ -1,9 +1,9 @@
 """Split one data set into training and test rows, and add any label noise to the former."""
 
-from adanb.pipeline.splitting import describe_truth, split, with_noise
-from adanb.pipeline.tables import Table
-from adanb.runtime import paths
-from adanb.runtime.stage import read_json, run, write_json
+from adanb.project import paths
+from adanb.project.splitting import describe_truth, split, with_noise
+from adanb.project.stage import read_json, run, write_json
+from adanb.project.table import Table
 
 
 def main(dataset: str) -> None:

@@ -2,12 +2,12 @@
 
 import warnings
 
-from adanb.data.writing import write_csv
-from adanb.evaluation.study import run_study
-from adanb.pipeline.study_data import load_study_data
-from adanb.reporting.study import write_study
-from adanb.runtime import paths
-from adanb.runtime.stage import read_json, run
+from adanb.io.writing import write_csv
+from adanb.project import paths
+from adanb.project.stage import read_json, run
+from adanb.studies.leaderboard import write_study
+from adanb.studies.project_data import load_study_data
+from adanb.studies.running import run_study
 
 
 def main(name: str) -> None:

@@ -1,7 +1,7 @@
 """Fit plain AdaBoost on every training row."""
 
-from adanb.pipeline.training import Training
-from adanb.runtime.stage import run
+from adanb.project.stage import run
+from adanb.project.training import Training
 
 
 def main(experiment: str, dataset: str) -> None:

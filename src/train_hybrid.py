@@ -1,10 +1,10 @@
 """Fit each hybrid's learner on the training rows that its filter kept."""
 
-from adanb.pipeline.filtering import hybrids
-from adanb.pipeline.model_file import load
-from adanb.pipeline.training import Training
-from adanb.runtime import paths
-from adanb.runtime.stage import run
+from adanb.io.model_file import load
+from adanb.project import paths
+from adanb.project.filtering import hybrids
+from adanb.project.stage import run
+from adanb.project.training import Training
 
 
 def main(experiment: str, dataset: str) -> None:

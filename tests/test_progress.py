@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from adanb import NBAdaClassifier
-from adanb.runtime import progress
+from adanb._utils import progress
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

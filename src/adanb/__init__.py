@@ -3,24 +3,24 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use: scikit-learn and numba would cost every command two seconds.
 _MODULE_OF = {
-    "AdaBoostClassifier": "classifiers.adaboost.classifier",
-    "AdaNBClassifier": "classifiers.hybrids",
-    "BaggingClassifier": "classifiers.bagging",
-    "C45Classifier": "classifiers.c45.classifier",
-    "CARTClassifier": "classifiers.cart",
-    "InputError": "runtime.errors",
-    "NBAdaClassifier": "classifiers.hybrids",
-    "NaiveBayesClassifier": "classifiers.naive_bayes.classifier",
-    "NoiseFilteredClassifier": "classifiers.hybrids",
+    "AdaBoostClassifier": "boosting.classifier",
+    "AdaNBClassifier": "hybrid.classifiers",
+    "BaggingClassifier": "hybrid.bagging",
+    "C45Classifier": "tree.c45.classifier",
+    "CARTClassifier": "tree.cart.classifier",
+    "InputError": "_utils.errors",
+    "NBAdaClassifier": "hybrid.classifiers",
+    "NaiveBayesClassifier": "naive_bayes.classifier",
+    "NoiseFilteredClassifier": "hybrid.classifiers",
     "flip_labels": "noise.injection",
-    "load": "pipeline.model_file",
-    "read_table": "data.reading",
-    "run_study": "evaluation.study",
-    "save": "pipeline.model_file",
+    "load": "io.model_file",
+    "read_table": "io.reading",
+    "run_study": "studies.running",
+    "save": "io.model_file",
 }
 __all__ = list(_MODULE_OF)
 

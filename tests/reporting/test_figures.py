@@ -3,10 +3,10 @@ import warnings
 import numpy as np
 import pytest
 
-from adanb.pipeline.scoring import score_as_paper
 from adanb.reporting import figures
 from adanb.reporting.results import Facts, Results
-from adanb.reporting.tables import results_page
+from adanb.reporting.results_page import results_page
+from adanb.reporting.scoring import score_as_paper
 
 
 def paper_results(name, classes, in_paper=False):

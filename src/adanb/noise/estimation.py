@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adanb.classifiers.calibration import Blend, Calibrator
+from adanb.core.calibration import Blend, Calibrator
 from adanb.noise.record import Record, error_of
 
 # The log-likelihood that one more parameter must gain: a one-sided test at about 4%.

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
-from adanb.classifiers.adaboost.sizing import Opinions
-from adanb.classifiers.base import Rows, ScoringClassifier
-from adanb.classifiers.folds import Fold, held_rows
-from adanb.classifiers.members import fit_member, member_proba, seeded_clone
-from adanb.classifiers.naive_bayes.classifier import NaiveBayesClassifier
-from adanb.classifiers.probabilities import log_softmax
-from adanb.classifiers.threads import Threads
+from adanb._utils.threads import Threads
+from adanb.boosting.classifier import AdaBoostClassifier
+from adanb.boosting.search import Opinions
+from adanb.core.base import Rows, ScoringClassifier
+from adanb.core.folds import Fold, held_rows
+from adanb.core.members import fit_member, member_proba, seeded_clone
+from adanb.core.probabilities import log_softmax
+from adanb.naive_bayes.classifier import NaiveBayesClassifier
 
 # A forest's probability of 0 means "under one tree's vote", not "impossible".
 _LEAST_PROBABILITY = 1e-3

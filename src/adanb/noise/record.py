@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adanb.classifiers.probabilities import softmax
+from adanb.core.probabilities import softmax
 
 _LOW_RATE = 0.05
 _HARD_CLASS_ERROR = 0.2

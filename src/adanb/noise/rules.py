@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from adanb.classifiers.adaboost.classifier import AdaBoostClassifier
-from adanb.classifiers.base import Rows
-from adanb.classifiers.calibration import Calibrator
-from adanb.classifiers.folds import N_FOLDS, make_folds
-from adanb.classifiers.members import fit_member, member_proba
-from adanb.classifiers.probabilities import normalise, softmax
-from adanb.classifiers.threads import Threads
+from adanb._utils.progress import activity
+from adanb._utils.threads import Threads
+from adanb.boosting.classifier import AdaBoostClassifier
+from adanb.core.base import Rows
+from adanb.core.calibration import Calibrator
+from adanb.core.folds import N_FOLDS, make_folds
+from adanb.core.members import fit_member, member_proba
+from adanb.core.probabilities import normalise, softmax
 from adanb.noise.estimation import estimate_noise, flips_at, wrong_labels
 from adanb.noise.opinions import out_of_fold
 from adanb.noise.report import NoiseReport, has_flips
-from adanb.runtime.progress import activity
 
 RULES = ("posterior", "misclassified", "consensus")
 SYMMETRIC_RULES = ("posterior", "consensus")  # judge and learner may swap places

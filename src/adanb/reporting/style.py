@@ -11,7 +11,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from adanb.runtime.files import replacing
+from adanb._utils.files import replacing
 
 # Okabe and Ito's colours for colour-blind readers, starting with the paper's blue, orange, green
 # and red. Pair them with MARKERS, so that a figure also reads in grey.

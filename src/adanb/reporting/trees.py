@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from sklearn.utils.validation import check_is_fitted
 
-from adanb.classifiers.tree.classifier import TreeClassifier
-from adanb.classifiers.tree.rules import Rule, list_rules
-from adanb.classifiers.tree.structure import DecisionTree
 from adanb.reporting.style import PALETTE, drawing, label
+from adanb.tree.base import TreeClassifier
+from adanb.tree.printing import Rule, list_rules
+from adanb.tree.structure import DecisionTree
 
 _LEVEL_INCHES, _ROW_INCHES = 1.75, 0.6
 _MOST_BRANCHES = 10

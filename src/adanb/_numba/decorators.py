@@ -1,0 +1,80 @@
+"""The decorator that turns a function over arrays into a cached numba kernel.
+
+A kernel that Python calls returns numbers, in plain tuples, or one array. To hand back a named
+tuple, or an array within a tuple, numba runs Python code, and crashes if Ctrl-C lands there.
+"""
+
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import is_jitted, register_jitable
+
+from adanb._numba.first_use import guarded
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Within a kernel these fix an integer's type. To a type checker the result is an ordinary int.
+int8 = cast(Callable[[Any], int], np.int8)
+uint8 = cast(Callable[[Any], int], np.uint8)
+int32 = cast(Callable[[Any], int], np.int32)
+int64 = cast(Callable[[Any], int], np.int64)
+
+# Inlined, since a call would copy every field of every array in its arguments.
+_LEAN = {"_nrt": False, "forceinline": True}
+_SUMMING = {"fastmath": {"reassoc", "nsz"}}
+
+
+def kernel(function: F, **options: Any) -> F:
+    """Compile `function` on first use. It releases the GIL, so plain threads can share it."""
+    # numba checks only a kernel's own file for changes, not the files of kernels that it calls.
+    function.__qualname__ += _fingerprint(function.__module__.split(".")[1])
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    try:
+        dispatcher = numba.njit(function, cache=True, **options)
+    except RuntimeError:  # Neither the install nor the user's cache folder can be written.
+        dispatcher = numba.njit(function, **options)
+    if is_jitted(dispatcher):
+        dispatcher.compile = guarded(dispatcher.compile)  # type: ignore[method-assign]
+    return cast(F, dispatcher)
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that neither makes nor returns an array, so it can skip counting references."""
+    return kernel(function, **_LEAN)
+
+
+def summing_kernel(function: F) -> F:
+    """A `lean_kernel` whose sums may be reordered, which lets them use vector instructions."""
+    return kernel(function, **_LEAN, **_SUMMING)
+
+
+def jitable(function: F, **options: Any) -> F:
+    """A function that is compiled into the kernels that call it, and is plain Python otherwise.
+
+    That takes less time to compile than a kernel, which needs an entry for Python.
+    """
+    return cast(F, register_jitable(error_model="numpy", **options)(function))
+
+
+def inlined(function: F) -> F:
+    """`jitable` that is lean, as a `lean_kernel` is."""
+    return jitable(function, **_LEAN)
+
+
+def inlined_sum(function: F) -> F:
+    """`jitable` whose sums may be reordered, as a `summing_kernel`'s."""
+    return jitable(function, **_LEAN, **_SUMMING)
+
+
+@cache
+def _fingerprint(package: str) -> str:
+    """Hash the kernels of one of adanb's packages. A kernel calls none from another package."""
+    plumbing = Path(__file__).parent
+    files = sorted([*plumbing.glob("*.py"), *plumbing.with_name(package).rglob("*.py")])
+    sources = (text for text in map(Path.read_bytes, files) if b"numba" in text)
+    return f"_{zlib.crc32(b''.join(sources)):08x}"

@@ -1,0 +1,1 @@
+"""Errors, safe writing, progress bars and threads."""

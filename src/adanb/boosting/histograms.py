@@ -1,0 +1,203 @@
+"""Filling a node's histograms, which `cutting` describes and reads.
+
+Dense columns are filled a few at a time, each in a *lane* of its own. A row's label and weight are
+then read once for all of them, and one lane's sum proceeds while another's waits.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from adanb._numba.decorators import inlined, int64, uint8
+from adanb._numba.intrinsics import lowest_bit, noinline, nounroll, prefetch
+from adanb._utils.threads import private_zeros
+from adanb.boosting.binned_table import BinnedTable
+from adanb.boosting.nodes import NodeRows
+from adanb.core.binning import MISSING
+
+LANES = 4
+_ROWS_AHEAD = 24
+_STAGGER = 9  # lanes a power of two apart would compete for the same places in the cache
+BINS_PER_LANE = 256 + _STAGGER
+
+
+class Histograms(NamedTuple):
+    """Between nodes, all but `cells` are zero."""
+
+    cells: np.ndarray  # (LANES, n_rows) the node's bins in each lane's column
+    dense: np.ndarray  # a histogram for each lane
+    sparse: np.ndarray  # those of the sparse columns, end to end
+    touched: np.ndarray  # 256 bits
+
+    @classmethod
+    def allocate(cls, table: BinnedTable, n_rows: int, n_classes: int) -> Self:
+        return cls(
+            private_zeros(LANES * (n_rows + _STAGGER), np.uint8).reshape(LANES, -1),
+            private_zeros(LANES * BINS_PER_LANE * n_classes, np.int64),
+            private_zeros(table.n_slots * n_classes, np.int64),
+            private_zeros(4, np.uint64),
+        )
+
+
+@inlined
+def zero(items: np.ndarray) -> None:
+    for i in range(len(items)):
+        items[i] = 0
+
+
+@inlined
+def gather_cells(
+    by_column: np.ndarray, columns: tuple[int, int, int, int], rows: np.ndarray, cells: np.ndarray
+) -> None:
+    noinline()
+    for i in range(len(rows)):
+        row = rows[i]
+        for lane in range(LANES):
+            cells[lane, i] = by_column[np.uint64(columns[lane]), row]
+
+
+@inlined
+def halve(cells: np.ndarray, random_bits: int) -> int:
+    """Move every value to one of the two bins beside a random cut, and return the lower."""
+    under_lowest, highest = uint8(255), uint8(0)
+    for i in range(len(cells)):
+        under_lowest = min(under_lowest, uint8(cells[i] - 1))  # a missing cell wraps to the top
+        highest = max(highest, cells[i])
+    cut = uint8(_random_cut(int64(under_lowest) + 1, int64(highest), random_bits))
+    for i in range(len(cells)):
+        cells[i] = uint8(cut + (cells[i] > cut)) if cells[i] != MISSING else uint8(MISSING)
+    return int64(cut)
+
+
+@inlined
+def halve_histogram(
+    histogram: np.ndarray, present: np.ndarray, n_classes: int, random_bits: int
+) -> int:
+    """As `halve`, for a filled histogram whose `present` bins are two or more."""
+    values = present[int64(present[0] == MISSING) :]
+    cut = _random_cut(int64(values[0]), int64(values[-1]), random_bits)
+    for cell in values:
+        source, target = cell * n_classes, (cut + (cell > cut)) * n_classes
+        for label in range(n_classes):
+            weight, histogram[source + label] = histogram[source + label], 0
+            histogram[target + label] += weight
+    return cut
+
+
+@inlined
+def _random_cut(lowest: int, highest: int, random_bits: int) -> int:
+    return lowest + ((random_bits >> 32) * max(0, highest - lowest) >> 31)
+
+
+@inlined
+def fill_dense(
+    by_column: np.ndarray,
+    columns: tuple[int, int, int, int],
+    n_lanes: int,
+    rows: np.ndarray | None,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    n_classes: int,
+    dense: np.ndarray,
+) -> None:
+    """Fill a lane from each of the first `columns`. With no `rows`, cells are read in order."""
+    noinline()
+    for i in range(len(labels)):
+        row, label, weight = np.uint32(i) if rows is None else rows[i], labels[i], weights[i]
+        for lane in range(LANES):  # a constant length is unrolled
+            if lane < n_lanes:
+                cell = by_column[np.uint64(columns[lane]), row] + np.uint64(lane * BINS_PER_LANE)
+                dense[cell * np.uint64(n_classes) + label] += weight
+
+
+@inlined
+def list_bins(
+    cells: np.ndarray, rows: np.ndarray, size: int, touched: np.ndarray, present: np.ndarray
+) -> int:
+    """List the bins that may hold rows, and return their number."""
+    if 2 * len(rows) >= size:
+        return _list_every_bin(size, present)
+    # A small node leaves most bins empty, so it notes the ones it touches.
+    for row in rows:
+        cell = cells[row]
+        touched[cell >> 6] |= np.uint64(1) << np.uint64(cell & 63)
+    n_bins = 0
+    for word in range(4):
+        bits, touched[word] = touched[word], 0
+        while bits:
+            present[np.uint32(n_bins)] = 64 * word + lowest_bit(bits)
+            bits &= bits - np.uint64(1)
+            n_bins += 1
+    return n_bins
+
+
+@inlined
+def list_halves(cut: int, size: int, present: np.ndarray) -> int:
+    """As `list_bins`, after `halve`."""
+    present[0], present[1], present[2] = MISSING, cut, min(cut + 1, 255)
+    return 1 if cut == MISSING else 2 + (cut + 1 < size)
+
+
+@inlined
+def _list_every_bin(size: int, present: np.ndarray) -> int:
+    for cell in range(size):
+        present[cell] = cell
+    return size
+
+
+@inlined
+def clear_dense(
+    histogram: np.ndarray,
+    size: int,
+    present: np.ndarray,
+    cells: np.ndarray,
+    own: NodeRows,
+    n_classes: int,
+) -> None:
+    """Zero a histogram by its filled bins, by the node's rows or whole: whichever is least."""
+    if len(present) <= 3:
+        for cell in present:
+            zero(histogram[cell * n_classes : (cell + 1) * n_classes])
+    elif 4 * len(own.rows) < size * n_classes:
+        for i in range(len(own.rows)):
+            histogram[cells[own.rows[i]] * np.uint32(n_classes) + own.labels[i]] = 0
+    else:
+        zero(histogram[: size * n_classes])
+
+
+@inlined
+def fill_sparse(
+    slots: np.ndarray, list_starts: np.ndarray, own: NodeRows, n_classes: int, histogram: np.ndarray
+) -> None:
+    """Fill the uncommon bins of every sparse column at once."""
+    noinline()
+    nounroll()
+    rows, labels, weights = own
+    list_ends, width = list_starts[1:], np.uint32(n_classes)
+    for i in range(len(rows)):
+        if i + 2 * _ROWS_AHEAD < len(rows):  # in a long table, each of these misses the cache
+            prefetch(list_starts, rows[i + 2 * _ROWS_AHEAD])
+            prefetch(slots, list_starts[rows[i + _ROWS_AHEAD]])
+        label, weight = labels[i], weights[i]
+        place, end = np.uint64(list_starts[rows[i]]), np.uint64(list_ends[rows[i]])
+        while place < end:
+            histogram[slots[place] * width + label] += weight
+            place += np.uint64(1)
+
+
+@inlined
+def complete_sparse(
+    histogram: np.ndarray, size: int, common_bin: int, totals: np.ndarray, present: np.ndarray
+) -> int:
+    """Give the common bin what the others lack, and list the bins; none if it has everything."""
+    n_classes, is_constant = len(totals), True
+    for place in range(size * n_classes):
+        is_constant &= histogram[place] == 0
+    if is_constant:
+        return 0
+    for label in range(n_classes):
+        rest = totals[label]
+        for cell in range(size):
+            rest -= histogram[cell * n_classes + label]
+        histogram[common_bin * n_classes + label] = rest
+    return _list_every_bin(size, present)

@@ -1,0 +1,123 @@
+"""The weak learners: adanb's own trees, or any other classifier.
+
+Boosting sees either kind the same way. A fitted learner puts each training row in a leaf, and
+each leaf holds a weight for each class.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from adanb._utils.threads import Threads, slices
+from adanb.boosting.binned_table import BinnedTable
+from adanb.boosting.cutting import LeafSize
+from adanb.boosting.growing import Grower, Tree
+from adanb.boosting.hyperparameters import Settings
+from adanb.boosting.routing import COLUMN, route
+from adanb.boosting.splitting import Limits
+from adanb.boosting.trees import TreePredictor
+from adanb.boosting.weights import tally, thin_out
+from adanb.core.base import Rows
+from adanb.core.members import fit_member, member_proba, member_votes
+
+_ROWS_PER_TASK = 1 << 16
+
+
+class Fitted(NamedTuple):
+    model: Any
+    leaves: np.ndarray  # (n_rows,) int32
+    class_weights: np.ndarray  # (n_leaves, n_classes)
+    is_informative: bool
+
+
+class TreeLearner:
+    """Grows trees on `rows` of a binned table."""
+
+    takes_weights = True
+
+    def __init__(
+        self, table: BinnedTable, data: Rows, rows: np.ndarray, settings: Settings, threads: Threads
+    ) -> None:
+        self.table, self.rows, self.threads = table, rows.astype(np.uint32), threads
+        self.labels, self.n_classes = data.labels[rows], len(data.classes)
+        n_candidates = settings.n_candidates(len(table.sizes))
+        depth, min_rows = settings.max_depth or len(rows), settings.min_samples_leaf
+        leaf_size = LeafSize.of(int(min_rows), len(rows))
+        limits = Limits(int(depth), leaf_size, n_candidates, settings.random_cuts)
+        self._positions, self._row_share = rows, settings.row_share
+        samples = n_candidates < len(table.sizes) or settings.row_share < 1
+        self.is_random = samples or settings.random_cuts
+        self._grower = Grower(table, data.labels, self.n_classes, len(rows), limits, threads)
+        # Rows are routed as an unbroken range: the whole table's, unless they are few of it.
+        is_few = 2 * len(rows) < len(table.by_row)
+        self._routed = table.by_column.take(rows, axis=1) if is_few else table.by_column
+        self._leaves = np.empty(self._routed.shape[1], dtype=np.int32)
+
+    def fit(self, weights: np.ndarray, resampled: np.ndarray | None, seed: int) -> Fitted:
+        """Fit to the weighted rows or, if given, to those at the `resampled` positions."""
+        rows, shares = self.rows, weights
+        if resampled is not None:
+            weights = np.bincount(resampled, minlength=len(rows)) / len(resampled)
+            rows, shares = rows[resampled], np.full(len(resampled), 1 / len(resampled))
+        elif self._row_share < 1:  # a sample shapes the tree, but all rows weigh its leaves
+            sampled, scaled = thin_out(rows, weights, 1 / (len(rows) * self._row_share), seed)
+            if len(sampled):
+                rows, shares = sampled, scaled / scaled.sum()
+        tree: Tree = self._grower.grow(rows, shares, seed)
+        leaves = self._leaves
+        self.threads.map(
+            lambda part: route(*tree[:2], self._routed, part.start, leaves[part]),
+            slices(len(leaves), _ROWS_PER_TASK),
+        )
+        leaves = leaves if len(leaves) == len(self.rows) else leaves.take(self._positions)
+        class_weights = tally(leaves, self.labels, weights, len(tree.nodes) + 1, self.n_classes)
+        return Fitted(tree, leaves, class_weights, tree.gains.sum() > 1e-11)
+
+    def keep(self, fitted: Fitted, scores: np.ndarray) -> TreePredictor:
+        """Return the tree with its votes; a deep tree's leaves score few of many classes."""
+        places = np.flatnonzero(scores != 0)
+        leaves, classes = np.divmod(places.astype(np.uint32), np.uint32(self.n_classes))
+        n_votes = np.bincount(leaves, minlength=len(scores)).astype(np.uint32)
+        sizes = scores.ravel()[places].astype(np.float32)
+        return TreePredictor(fitted.model.nodes, fitted.model.subsets, n_votes, classes, sizes)
+
+    def importances(self, fitted: Fitted) -> np.ndarray:
+        gains = np.bincount(
+            fitted.model.nodes[:, COLUMN], fitted.model.gains, len(self.table.sizes)
+        )
+        return gains / gains.sum()
+
+
+@dataclass
+class EstimatorLearner:
+    """Fits clones of any classifier."""
+
+    estimator: Any
+    data: Rows
+    needs_probabilities: bool
+    is_random = False
+
+    def __post_init__(self) -> None:
+        self.labels, self.n_classes = self.data.labels, len(self.data.classes)
+        self.takes_weights = has_fit_parameter(self.estimator, "sample_weight")
+
+    def fit(self, weights: np.ndarray, resampled: np.ndarray | None, seed: int) -> Fitted:
+        data = self.data
+        if resampled is None:
+            # Scaled to rows' worth, since smoothing and penalties depend on the total.
+            sample = replace(data, weights=weights * data.weights.sum())
+        else:
+            sample = data.resample(resampled)
+        model = fit_member(self.estimator, sample, seed % 2**31)
+        if self.needs_probabilities:
+            leaves = np.arange(len(data.labels), dtype=np.int32)
+            return Fitted(model, leaves, member_proba(model, data.values, data), True)
+        return Fitted(model, member_votes(model, data.values, data), np.eye(self.n_classes), True)
+
+    def keep(self, fitted: Fitted, scores: np.ndarray) -> Any:
+        return fitted.model
+
+    def importances(self, fitted: Fitted) -> np.ndarray | None:
+        return getattr(fitted.model, "feature_importances_", None)

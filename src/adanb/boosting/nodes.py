@@ -1,0 +1,108 @@
+"""The rows that a tree grows on, as its nodes hand them down.
+
+Weights are integers here, so every sum and difference of them is exact: a common bin found by
+subtraction equals one added up, and no result depends on the order of the work or on the threads.
+When leaves have a least size, each weight ends in the bits 00...01. The same bits of a sum then
+count its rows, and no histogram needs to count them separately. That costs precision: among a
+million rows, weights under 2**-42 of the total are then all alike.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from adanb._numba.decorators import inlined, int64, lean_kernel
+from adanb._utils.threads import private_zeros
+
+TOTAL_WEIGHT = 2.0**62
+_SUMS_PER_CLASS = 4  # so that a row need not wait for the one before
+
+
+class NodeRows(NamedTuple):
+    rows: np.ndarray  # uint32, positions in the table
+    labels: np.ndarray  # uint32, renumbered from 0 to skip the classes that a node lacks
+    weights: np.ndarray  # int64
+
+
+class Sample(NamedTuple):
+    """`NodeRows` twice over, as (2, n_rows). Each level of the tree is sorted into the other."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def allocate(cls, n_rows: int) -> Self:
+        return cls(*(np.empty((2, n_rows), kind) for kind in (np.uint32, np.uint32, np.int64)))
+
+
+class Branch(NamedTuple):
+    """A node still to be split. It owns the stretch of the sample from `start` to `end`."""
+
+    start: int
+    end: int
+    depth: int
+    n_classes: int  # its parent's, which is the most that it can have
+    seed: int
+    parent: int
+    side: int
+
+
+class Node(NamedTuple):
+    weight: int
+    n_classes: int
+
+
+class ClassScratch(NamedTuple):
+    sums: np.ndarray
+    renumbered: np.ndarray
+
+    @classmethod
+    def allocate(cls, n_classes: int) -> Self:
+        sums = private_zeros(_SUMS_PER_CLASS * n_classes, np.int64).reshape(n_classes, -1)
+        return cls(sums, private_zeros(n_classes, np.uint32))
+
+
+@inlined
+def rows_of(sample: Sample, start: int, end: int, depth: int) -> NodeRows:
+    """Only lean kernels may call this: nothing counts the references of the views it returns."""
+    level = depth & 1
+    return NodeRows(
+        sample.rows[level, start:end],
+        sample.labels[level, start:end],
+        sample.weights[level, start:end],
+    )
+
+
+@lean_kernel
+def load(
+    sample: Sample, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, count_bits: int
+) -> None:
+    """Give the root its rows. `labels` are the whole table's, and `weights` sum to 1."""
+    for i in range(len(rows)):
+        sample.rows[0, i], sample.labels[0, i] = rows[i], labels[rows[i]]
+    for i in range(len(rows)):
+        sample.weights[0, i] = int64(weights[i] * TOTAL_WEIGHT) & ~count_bits | 1
+
+
+@lean_kernel
+def weigh(
+    sample: Sample, branch: Branch, totals: np.ndarray, scratch: ClassScratch
+) -> tuple[int, int]:
+    """Write each class's weight to `totals`, renumber the labels to match; return `Node` fields."""
+    _, labels, weights = rows_of(sample, branch.start, branch.end, branch.depth)
+    for i in range(len(labels)):
+        scratch.sums[labels[i], i & (_SUMS_PER_CLASS - 1)] += weights[i]
+    n_classes = weight = 0
+    for label in range(branch.n_classes):
+        total = 0
+        for lane in range(_SUMS_PER_CLASS):
+            total += scratch.sums[label, lane]
+            scratch.sums[label, lane] = 0
+        scratch.renumbered[label], totals[n_classes] = n_classes, total
+        n_classes += total > 0
+        weight += total
+    if 1 < n_classes < branch.n_classes:
+        for i in range(len(labels)):
+            labels[i] = scratch.renumbered[labels[i]]
+    return weight, n_classes

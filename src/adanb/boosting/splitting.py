@@ -1,0 +1,242 @@
+"""The best split of one node: its histograms, column by column."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from adanb._numba.decorators import inlined, int64, lean_kernel
+from adanb._utils.threads import private_zeros
+from adanb.boosting.binned_table import DENSE, BinnedTable, reads_by_row
+from adanb.boosting.cutting import (
+    NO_CUT,
+    CutScratch,
+    LeafSize,
+    cut_categories,
+    cut_numbers,
+    drop_empty_bins,
+)
+from adanb.boosting.histograms import (
+    BINS_PER_LANE,
+    LANES,
+    Histograms,
+    clear_dense,
+    complete_sparse,
+    fill_dense,
+    fill_sparse,
+    gather_cells,
+    halve,
+    halve_histogram,
+    list_bins,
+    list_halves,
+    zero,
+)
+from adanb.boosting.nodes import Branch, ClassScratch, Node, NodeRows, Sample, rows_of
+from adanb.boosting.routing import SUBSET_BYTES
+
+_NOT_HALVED = -1
+
+
+class Limits(NamedTuple):
+    max_depth: int
+    leaf_size: LeafSize
+    n_candidates: int  # columns drawn for each split
+    random_cuts: bool  # whether a numeric column is tried at one random place only
+
+
+class Split(NamedTuple):
+    purity: float
+    priority: int  # among equals, the column drawn first wins
+    column: int
+    test: int  # negative for a subset, which is left in `Scratch.best_subset`
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory. Between nodes, `columns` is sorted."""
+
+    columns: np.ndarray  # in the order drawn
+    swaps: np.ndarray  # that undo the drawing
+    queue: np.ndarray  # the draws that this thread tries
+    random_cuts: np.ndarray  # of each lane
+    best_subset: np.ndarray  # (1, SUBSET_BYTES), as `goes_right` takes subsets
+    classes: ClassScratch
+    histograms: Histograms
+    cut: CutScratch
+
+    @classmethod
+    def allocate(cls, table: BinnedTable, n_rows: int, n_classes: int) -> Self:
+        columns, swaps, queue = (private_zeros(len(table.sizes), np.int64) for _ in range(3))
+        columns[:] = range(len(columns))
+        return cls(
+            columns,
+            swaps,
+            queue,
+            private_zeros(LANES, np.int64),
+            private_zeros(SUBSET_BYTES, np.uint8)[np.newaxis],
+            ClassScratch.allocate(n_classes),
+            Histograms.allocate(table, n_rows, n_classes),
+            CutScratch.allocate(n_classes),
+        )
+
+
+@inlined
+def scramble(seed: int, salt: int) -> int:
+    """Return 63 random-looking bits. A node's draws depend only on its path from the root."""
+    bits = np.uint64(seed) + np.uint64(salt + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int64(bits >> np.uint64(1))
+
+
+@lean_kernel
+def find_split(
+    table: BinnedTable,
+    sample: Sample,
+    branch: Branch,
+    node: Node,
+    limits: Limits,
+    part: int,
+    n_parts: int,
+    scratch: Scratch,
+) -> tuple[float, int, int, int]:
+    """Return the fields of the best `Split` among this thread's `part` of the candidates."""
+    own, seed = rows_of(sample, branch.start, branch.end, branch.depth), branch.seed
+    histograms, queue, cut = scratch.histograms, scratch.queue, scratch.cut
+    is_category, touched = table.is_category, histograms.touched
+    n_rows, n_classes, n_drawn = len(own.rows), node.n_classes, limits.n_candidates
+    n_listed, n_queued = _queue_candidates(table, n_rows, n_drawn, seed, part, n_parts, scratch)
+    if n_listed:
+        fill_sparse(table.slots, table.list_starts, own, n_classes, histograms.sparse)
+
+    by_column = table.by_row.T if reads_by_row(table, n_rows) else table.by_column
+    best, lane, n_lanes = Split(NO_CUT, 0, 0, 0), 0, 0
+    for position in range(len(queue)):
+        if position == n_queued:
+            if best.purity != NO_CUT or n_parts > 1:
+                break
+            _draw_column(n_drawn, seed, scratch)  # every candidate so far is constant here
+            queue[n_queued], n_queued, n_drawn = n_drawn, n_queued + 1, n_drawn + 1
+        column = scratch.columns[queue[position]]
+        size, is_listed = table.sizes[column], position < n_listed
+        if is_listed:
+            histogram = histograms.sparse[table.first_slot[column] * n_classes :]
+            common_bin, totals = table.common_bin[column], cut.totals[:n_classes]
+            n_bins = complete_sparse(histogram, size, common_bin, totals, cut.present)
+            if n_bins == 0:
+                continue
+        else:
+            lane += 1  # an earlier pass may have filled this column's lane already
+            if lane >= n_lanes:
+                lane, n_lanes = 0, min(LANES, n_queued - position)
+                draws = queue[position : position + n_lanes]
+                _fill_lanes(by_column, is_category, draws, own, node, limits, seed, scratch)
+            histogram = histograms.dense[lane * BINS_PER_LANE * n_classes :]
+            if scratch.random_cuts[lane] == _NOT_HALVED:
+                n_bins = list_bins(by_column[column], own.rows, size, touched, cut.present)
+            else:
+                n_bins = list_halves(scratch.random_cuts[lane], size, cut.present)
+
+        n_present = drop_empty_bins(histogram, n_bins, n_classes, cut)
+        has_many_cuts = size > 3 and n_present > 1 and not is_category[column]
+        if limits.random_cuts and is_listed and has_many_cuts:
+            random_bits = scramble(~seed, column)
+            lower = halve_histogram(histogram, cut.present[:n_present], n_classes, random_bits)
+            n_bins = list_halves(lower, size, cut.present)
+            n_present = drop_empty_bins(histogram, n_bins, n_classes, cut)
+        if n_present < 2:
+            purity, test = NO_CUT, 0
+        elif is_category[column]:
+            purity, test = cut_categories(histogram, n_present, node, limits.leaf_size, cut), -1
+        else:
+            purity, test = cut_numbers(histogram, n_present, node, limits.leaf_size, cut)
+        if (purity, -queue[position]) > (best.purity, best.priority):
+            best = Split(purity, -queue[position], column, test)
+            for byte in range(SUBSET_BYTES):
+                scratch.best_subset[0, byte] = cut.subset[byte]
+        if not is_listed:
+            clear_dense(histogram, size, cut.present[:n_present], by_column[column], own, n_classes)
+
+    if n_listed:
+        zero(histograms.sparse[: table.n_slots * n_classes])
+    for draw in range(n_drawn - 1, -1, -1):
+        _swap(scratch.columns, draw, scratch.swaps[draw])
+    return best[:]
+
+
+@inlined
+def _queue_candidates(
+    table: BinnedTable,
+    n_rows: int,
+    n_drawn: int,
+    seed: int,
+    part: int,
+    n_parts: int,
+    scratch: Scratch,
+) -> tuple[int, int]:
+    """Draw the candidates, and queue this part's. Count those served by the lists, and all."""
+    n_sparse = 0
+    for draw in range(n_drawn):
+        scratch.queue[np.uint64(n_sparse)] = draw  # kept only if the column is sparse
+        n_sparse += table.first_slot[_draw_column(draw, seed, scratch)] != DENSE
+
+    # Costs are in columns' worth of work. The lists serve all sparse columns at once.
+    list_cost = table.list_cost + table.n_slots // (8 * n_rows)
+    use_lists = list_cost < n_sparse
+    spent, total_cost = (list_cost, list_cost + n_drawn - n_sparse) if use_lists else (0, n_drawn)
+    n_listed = n_queued = n_sparse if use_lists and part == 0 else 0
+    for draw in range(n_drawn):
+        if not use_lists or table.first_slot[scratch.columns[draw]] == DENSE:
+            if part * total_cost <= spent * n_parts < (part + 1) * total_cost:
+                scratch.queue[n_queued] = draw
+                n_queued += 1
+            spent += 1
+    return n_listed, n_queued
+
+
+@inlined
+def _fill_lanes(
+    by_column: np.ndarray,
+    is_category: np.ndarray,
+    draws: np.ndarray,
+    own: NodeRows,
+    node: Node,
+    limits: Limits,
+    seed: int,
+    scratch: Scratch,
+) -> None:
+    """Fill a histogram for each of up to `LANES` drawn columns."""
+    cells, drawn, last = scratch.histograms.cells, scratch.columns, len(draws) - 1
+    columns = (
+        drawn[draws[0]],
+        drawn[draws[min(1, last)]],
+        drawn[draws[min(2, last)]],
+        drawn[draws[last]],
+    )
+    rows, labels, weights = own
+    n_classes, dense, halves_any = node.n_classes, scratch.histograms.dense, False
+    for lane in range(len(draws)):
+        scratch.random_cuts[lane] = _NOT_HALVED
+        halves_any |= limits.random_cuts and not is_category[columns[lane]]
+    if not halves_any:
+        fill_dense(by_column, columns, len(draws), rows, labels, weights, n_classes, dense)
+        return
+    gather_cells(by_column, columns, rows, cells)
+    for lane in range(len(draws)):
+        if not is_category[columns[lane]]:
+            random_bits = scramble(~seed, columns[lane])
+            scratch.random_cuts[lane] = halve(cells[lane, : len(rows)], random_bits)
+    fill_dense(cells, (0, 1, 2, 3), len(draws), None, labels, weights, n_classes, dense)
+
+
+@inlined
+def _draw_column(draw: int, seed: int, scratch: Scratch) -> int:
+    """Take one step of a Fisher-Yates shuffle, and note it so that it can be undone."""
+    n_undrawn = len(scratch.columns) - draw
+    scratch.swaps[draw] = draw + ((scramble(seed, draw) >> 32) * n_undrawn >> 31)
+    _swap(scratch.columns, draw, scratch.swaps[draw])
+    return scratch.columns[draw]
+
+
+@inlined
+def _swap(items: np.ndarray, i: int, j: int) -> None:
+    first, second = np.uint64(i), np.uint64(j)
+    items[first], items[second] = items[second], items[first]

@@ -1,1 +1,0 @@
-"""The estimators. They know nothing of files or DVC."""

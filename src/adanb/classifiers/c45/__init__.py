@@ -1,1 +1,0 @@
-"""Quinlan's C4.5, written from its published description."""

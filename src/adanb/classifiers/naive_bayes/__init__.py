@@ -1,1 +1,0 @@
-"""Naive Bayes: Gaussians and category tables, side by side."""

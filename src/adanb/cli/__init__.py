@@ -1,0 +1,5 @@
+"""The `adanb` command."""
+
+from adanb.cli.commands import main
+
+__all__ = ["main"]

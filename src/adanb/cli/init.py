@@ -1,0 +1,161 @@
+"""`adanb init`: a git and DVC project that is ready for `dvc repro`."""
+
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+import adanb
+from adanb._utils.errors import InputError
+from adanb._utils.files import write_text
+from adanb.io.settings import ReadSettings
+from adanb.io.sources import BUNDLED
+from adanb.project import paths
+
+_COPIED = ("src/*.py", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes")
+_IGNORED = "/.venv/\n/data/\n/dvc_plots/\n/report/\n__pycache__/\n"
+_STAND_IN_AUTHOR = ("-c", "user.name=adanb init", "-c", "user.email=adanb@localhost")
+
+
+def init(
+    directory: Path,
+    data: Path | None = None,
+    target: str | None = None,
+    test: Path | None = None,
+    settings: ReadSettings | None = None,
+    positive: str | None = None,
+    paper: bool = False,
+) -> None:
+    """Make a project for `data` or, without it, for the data sets that come with scikit-learn."""
+    if directory.exists() and (directory.is_file() or any(directory.iterdir())):
+        raise InputError(f"{directory} exists and is not an empty folder: choose another name.")
+    if not shutil.which("git"):
+        raise InputError("A project needs git, which is not installed.")
+    inputs: dict[Path, Path] = {}
+    if data is not None and target is not None:
+        settings = settings or ReadSettings()
+        _check_files(data, test, target, settings, positive)
+        name = _dataset_name(data)
+        location, inputs = _place_inputs(name, data, test)
+        entry = location | {"target": target} | ({"positive": positive} if positive else {})
+        datasets = {name: entry | settings.model_dump(exclude_unset=True)}
+    elif data or target or test or positive or (settings and settings.model_fields_set):
+        raise InputError("For a table of your own, give both --data and --target.")
+    else:
+        datasets = {
+            name: {"path": f"{paths.DOWNLOADS.as_posix()}/{name}.csv", "target": "class"}
+            for name in BUNDLED
+        }
+
+    existed = directory.exists()
+    try:
+        _write_project(directory, datasets, paper, inputs)
+    except BaseException:
+        for made in list(directory.iterdir()) if existed else [directory]:
+            if made.is_file():
+                made.unlink()
+            else:
+                shutil.rmtree(made, ignore_errors=True)
+        raise
+    for copy, original in inputs.items():
+        print(f"Copied {original} to {directory / copy}; the project reads that copy.")
+    print(f"Made a project in {directory}. Go there and run: dvc repro")
+
+
+def template() -> Path:
+    """Return the folder with `dvc.yaml` and the scripts: in the wheel, or else the checkout."""
+    package = Path(adanb.__file__).parent
+    return package / "template" if (package / "template").is_dir() else package.parents[1]
+
+
+def _check_files(
+    data: Path, test: Path | None, target: str, settings: ReadSettings, positive: str | None
+) -> None:
+    from adanb.metrics.measures import positive_class
+    from adanb.project.preparing import read_files
+
+    _, table = read_files(data, test, target, settings)
+    positive_class(table.codes, table.classes, positive)
+
+
+def _dataset_name(data: Path) -> str:
+    """Return the file name's first words: few enough for `dvc metrics show` to fit a terminal."""
+    words = " ".join(re.findall(r"[^\W_]+", data.name.partition(".")[0].lower())) or "data"
+    return textwrap.wrap(words, 14)[0].replace(" ", "_")
+
+
+def _place_inputs(
+    name: str, data: Path, test: Path | None
+) -> tuple[dict[str, str], dict[Path, Path]]:
+    """Return the entry's keys that say where its files are, and the original of each copy.
+
+    Copies get plain names, since git and DVC give meanings to `$`, `*`, `\\` and others.
+    """
+
+    def named(stem: str, file: Path) -> str:
+        return stem + "".join(filter(re.compile(r"\.\w+").fullmatch, file.suffixes[-2:]))
+
+    if test is None:
+        copy = paths.INPUT / named(name, data)
+        return {"path": copy.as_posix()}, {copy: data}
+    folder, names = paths.INPUT / name, {"train": named("train", data), "test": named("test", test)}
+    copies = {folder / names["train"]: data, folder / names["test"]: test}
+    return {"path": folder.as_posix(), **names}, copies
+
+
+def _write_project(
+    directory: Path, datasets: dict[str, Any], paper: bool, inputs: dict[Path, Path]
+) -> None:
+    source = template()
+    copied = [file for pattern in _COPIED for file in source.glob(pattern)]
+    for copy, original in ({file.relative_to(source): file for file in copied} | inputs).items():
+        (directory / copy).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(original, directory / copy)
+
+    # The package is installed rather than in src/, so its version stands in for its files.
+    stages = (source / "dvc.yaml").read_text(encoding="utf-8")
+    stages = re.sub(r"(?m)(?:^( +- )src/adanb\b.*\n)+", rf"\g<1>{paths.PINNED_VERSION}\n", stages)
+    params = (source / paths.PARAMS).read_text(encoding="utf-8")
+    write_text(directory / "dvc.yaml", stages)
+    # Of the checkout's studies, only this one suits any data.
+    study = YAML(typ="safe").load(params)["studies"]["noise"]
+    study["datasets"] = dict.fromkeys(datasets)
+    params = _with_keys(params, datasets=datasets, paper=paper, studies={"noise": study})
+    write_text(directory / paths.PARAMS, params)
+    write_text(directory / paths.PINNED_VERSION, f"{adanb.__version__}\n")
+    write_text(directory / ".gitignore", _IGNORED)
+
+    _call(directory, "git", "init")
+    if inputs:  # DVC keeps their versions, so that the data stays out of git
+        tracked = [entry["path"] for entry in datasets.values()]
+        _call(directory, sys.executable, "-m", "dvc", "add", *tracked)
+    _call(directory, "git", "add", ".")
+    identity = subprocess.run(
+        ["git", "var", "GIT_AUTHOR_IDENT"], cwd=directory, capture_output=True
+    )
+    author = _STAND_IN_AUTHOR if identity.returncode else ()
+    _call(directory, "git", *author, "commit", "--message", "Start an adanb project")
+
+
+def _with_keys(text: str, **values: Any) -> str:
+    """Replace top-level keys of a YAML text, and keep the comments around them."""
+    yaml = YAML()
+    yaml.width = sys.maxsize
+    for key, value in values.items():
+        block = StringIO()
+        yaml.dump({key: value}, block)
+        before, after = re.split(rf"(?m)^{key}:.*\n(?:\n* .*\n)*", text)
+        text = before + block.getvalue() + after
+    return text
+
+
+def _call(directory: Path, *command: str) -> None:
+    done = subprocess.run(command, cwd=directory, capture_output=True, text=True)
+    if done.returncode:
+        raise InputError(f"`{' '.join(command)}` failed: {done.stderr.strip()}")

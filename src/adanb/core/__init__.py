@@ -1,0 +1,1 @@
+"""What all classifiers share: the base estimator, encoding, binning, folds and calibration."""

@@ -1,0 +1,163 @@
+"""What every classifier here does with its input."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from adanb.core.encoding import TableEncoder, as_table
+from adanb.core.probabilities import log_softmax, softmax
+
+
+@dataclass
+class Rows:
+    """Checked and encoded training rows."""
+
+    values: np.ndarray  # (n_rows, n_columns), as `TableEncoder.encode` gives them
+    labels: np.ndarray  # (n_rows,), positions in `classes`
+    weights: np.ndarray  # (n_rows,), none negative
+    groups: np.ndarray | None  # (n_rows,), codes; an inner fold never splits a group
+    classes: np.ndarray
+    encoder: TableEncoder
+    feature_names: np.ndarray | None
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            values=self.values[rows],
+            labels=self.labels[rows],
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def resample(self, rows: np.ndarray) -> Self:
+        """Take `rows`, which may repeat, at equal weight. Copies of a row are one group."""
+        groups = rows if self.groups is None else self.groups[rows]
+        return replace(self.take(rows), weights=np.ones(len(rows)), groups=groups)
+
+    @property
+    def priors(self) -> np.ndarray:
+        totals = np.bincount(self.labels, self.weights / self.weights.max(), len(self.classes))
+        return totals / totals.sum()
+
+    def weighted(self) -> Self:
+        """Return the rows whose weight is not zero."""
+        return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """Base of classifiers that take text columns, missing cells and any label type."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy. Unlike scikit-learn's measure, it takes any label type."""
+        predicted = self.predict(X)
+        is_right = predicted == np.asarray(y).reshape(len(predicted))
+        return float(np.average(is_right, weights=sample_weight))
+
+    def _read_training(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
+        """Check and encode the arguments of `fit`; set `classes_` and `encoder_`."""
+        # Whatever an earlier fit left must not outlive this one, even if this one fails.
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+        X = as_table(X)
+        validate_data(self, X, y, skip_check_array=True)
+        # scikit-learn would turn pandas' nullable integers and booleans into floats.
+        y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
+        check_consistent_length(X, y, groups)
+        if groups is not None:
+            groups = encode_groups(groups)
+        weights = _check_weights(sample_weight, len(y))
+        self.classes_, labels = _encode_labels(y)
+        self.encoder_ = TableEncoder.fit(X)
+        values, names = self.encoder_.encode(X), getattr(self, "feature_names_in_", None)
+        return Rows(values, labels, weights, groups, self.classes_, self.encoder_, names)
+
+    def _read(self, X: Any) -> np.ndarray:
+        """Check and encode rows to predict."""
+        if not hasattr(self, "encoder_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call `fit` first.")
+        X = as_table(X)
+        # scikit-learn's check costs more than predicting a row, so it runs only on a mismatch.
+        names = X.columns.tolist() if isinstance(X, pd.DataFrame) else None
+        expected = self.encoder_.names if hasattr(self, "feature_names_in_") else None
+        if names != expected or X.shape[1] != self.n_features_in_:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            # It leaves alone names that are not text.
+            texts = [str(name) for name in names or ()]
+            if texts != self.encoder_.names and sorted(texts) == sorted(self.encoder_.names):
+                raise ValueError("The columns must be in the same order as they were in `fit`.")
+        return self.encoder_.encode(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+
+class ScoringClassifier(TableClassifier):
+    """A classifier whose scores are log-probabilities, up to a constant a row.
+
+    `_fit` and `_scores` take encoded rows, so a hybrid encodes its table once for all its parts.
+    """
+
+    def _adopt(self, data: Rows) -> Self:
+        """Take on the columns and classes of rows that another estimator has read."""
+        self.classes_, self.encoder_ = data.classes, data.encoder
+        self.n_features_in_ = data.values.shape[1]
+        if data.feature_names is not None:
+            self.feature_names_in_ = data.feature_names
+        return self
+
+    def _fit(self, data: Rows) -> Self:
+        raise NotImplementedError
+
+    def _scores(self, values: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's probability of each of `classes_`."""
+        return softmax(self._scores(self._read(X)))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithm of `predict_proba`, without its underflow."""
+        return log_softmax(self._scores(self._read(X)))
+
+
+def encode_groups(groups: Any) -> np.ndarray:
+    """Return a code for each row's group. Rows that have none form one group."""
+    return pd.factorize(np.asarray(groups).reshape(len(groups)), use_na_sentinel=False)[0]
+
+
+def _encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    labels, classes = pd.factorize(y, sort=True)
+    if labels.min() < 0:
+        raise ValueError("Input y contains NaN: every training row needs a label.")
+    if classes.dtype.kind in "fc":
+        check_array(classes, ensure_2d=False, input_name="y")
+        check_classification_targets(np.repeat(classes, 3))
+    return classes.astype(y.dtype), labels.astype(np.int32)
+
+
+def _check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; expected ({n_rows},).")
+    if weights.min() < 0 or weights.max() == 0:
+        raise ValueError("sample_weight must have no negative weight, and not be all zero.")
+    return weights

@@ -1,1 +1,0 @@
-"""Data sources, reading tables and column types."""

@@ -1,0 +1,1 @@
+"""Downloads, the reader and writer of tables, and model files."""

@@ -1,0 +1,61 @@
+"""A table as the reader understood it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from adanb.io.cells import Cells, counted
+from adanb.io.schema import Column, Schema
+
+
+@dataclass
+class Dataset:
+    features: pd.DataFrame  # numeric and `category` columns; a date is days since 1970
+    labels: pd.Series  # a `category` of the classes as typed; all missing for unlabelled rows
+    groups: np.ndarray | None  # (n_rows,), codes
+    row_numbers: np.ndarray  # (n_rows,), in the file, from 1
+    schema: Schema
+    notes: list[str] = field(default_factory=list)  # what was left out, and why
+    cells: Cells | None = None  # unlabelled rows as they were typed
+
+    def overview(self) -> str:
+        kinds = Counter(column.kind for column in self.schema.columns)
+        return (
+            f"{counted(len(self.labels), 'row')}, {counted(kinds.total(), 'feature')} "
+            f"({', '.join(f'{kind}: {count:,}' for kind, count in kinds.items())}), "
+            f"{len(self.schema.classes):,} classes"
+        )
+
+    def summary(self, most: int | None = None) -> str:
+        """Describe the rows, classes and columns, listing at most `most` of each."""
+        sizes = self.labels.value_counts(sort=False)
+        missing = self.features.isna().to_numpy().sum(axis=0)
+        classes = [(str(name), counted(size, "row")) for name, size in sizes.items()]
+        columns = [
+            (column.name, _describe(column) + f", {count:,} missing" * bool(count))
+            for column, count in zip(self.schema.columns, missing, strict=True)
+        ]
+        lines = [
+            f"{self.overview()}, {counted(missing.sum(), 'missing cell')}",
+            f"Classes of {self.schema.target!r}:",
+            *_aligned(classes, most),
+            "Features:",
+            *_aligned(columns, most),
+        ]
+        return "\n".join([*lines, *self.notes])
+
+
+def _describe(column: Column) -> str:
+    if column.kind == "category":
+        return f"category of {counted(len(column.categories), 'value')}"
+    detail = column.unit or column.date_order
+    return f"{column.kind} ({detail})" if detail else column.kind
+
+
+def _aligned(pairs: list[tuple[str, str]], most: int | None) -> list[str]:
+    shown = pairs[:most]
+    width = min(max(len(name) for name, _ in shown), 40)
+    lines = [f"  {name:{width}}  {text}" for name, text in shown]
+    return lines + [f"  and {len(pairs) - len(shown):,} more"] * (len(pairs) > len(shown))

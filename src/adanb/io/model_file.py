@@ -1,0 +1,207 @@
+"""Models in files of arrays and JSON. Loading one runs no code from it.
+
+A file is three lines, then the bytes of its arrays end to end:
+
+    adanb model <format version>
+    <CRC-32 of all that follows>
+    <JSON>
+
+In the JSON, null, booleans, finite numbers, text and lists stand for themselves. Anything else
+is `{name: contents}`, where the name is a key of `_CLASSES` or `_VALUES`, or "array".
+"""
+
+import dataclasses
+import datetime
+import json
+import math
+import os
+import re
+import zlib
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import numpy as np
+import pandas as pd
+
+from adanb._utils.errors import InputError
+from adanb._utils.files import replacing
+
+FORMAT_VERSION = 1
+
+# All that a file may build. Files hold only the names, so a class is free to move.
+_CLASSES = {
+    "AdaBoostClassifier": "adanb.boosting.classifier",
+    "AdaNBClassifier": "adanb.hybrid.classifiers",
+    "BaggingClassifier": "adanb.hybrid.bagging",
+    "Binner": "adanb.core.binning",
+    "C45Classifier": "adanb.tree.c45.classifier",
+    "CARTClassifier": "adanb.tree.cart.classifier",
+    "DecisionTree": "adanb.tree.structure",
+    "Gaussians": "adanb.naive_bayes.gaussians",
+    "NBAdaClassifier": "adanb.hybrid.classifiers",
+    "NaiveBayesClassifier": "adanb.naive_bayes.classifier",
+    "NoiseFilteredClassifier": "adanb.hybrid.classifiers",
+    "NoiseReport": "adanb.noise.report",
+    "Settings": "adanb.boosting.hyperparameters",
+    "TableEncoder": "adanb.core.encoding",
+    "Tables": "adanb.naive_bayes.counts",
+    "Trees": "adanb.boosting.trees",
+}
+_RAW_KINDS = "biufcmMSU"  # dtypes whose bytes hold no pointer
+
+
+class _Value(NamedTuple):
+    kind: type
+    take_apart: Callable[[Any], Any]
+    rebuild: Callable[[Any], Any]
+
+
+def _iso(kind: Any) -> _Value:
+    return _Value(kind, kind.isoformat, kind.fromisoformat)
+
+
+def _fields(kind: type, *names: str) -> _Value:
+    return _Value(kind, lambda value: [getattr(value, name) for name in names], lambda v: kind(*v))
+
+
+def _random_state(state: tuple) -> np.random.RandomState:
+    generator = np.random.RandomState()
+    generator.set_state(state)
+    return generator
+
+
+# Containers, and whatever else may be a label or a parameter.
+_VALUES = {
+    "bytes": _Value(bytes, bytes.hex, bytes.fromhex),
+    "date": _iso(datetime.date),
+    "datetime": _iso(datetime.datetime),
+    "decimal": _Value(Decimal, str, Decimal),
+    "dict": _Value(dict, lambda mapping: list(map(list, mapping.items())), dict),
+    "duration": _fields(datetime.timedelta, "days", "seconds", "microseconds"),
+    "float": _Value(float, str, float),
+    "fraction": _fields(Fraction, "numerator", "denominator"),
+    "interval": _fields(pd.Interval, "left", "right", "closed"),
+    "objects": _Value(
+        np.ndarray,
+        lambda array: [list(array.shape), array.ravel().tolist()],
+        lambda parts: np.fromiter(parts[1], object).reshape(parts[0]),
+    ),
+    "period": _Value(
+        pd.Period,
+        lambda period: [period.ordinal, period.freqstr],
+        lambda parts: pd.Period(ordinal=parts[0], freq=parts[1]),
+    ),
+    "random_state": _Value(np.random.RandomState, lambda rng: rng.get_state(), _random_state),
+    "scalar": _Value(np.generic, np.asarray, lambda array: array[()]),
+    "time": _iso(datetime.time),
+    "timedelta": _Value(pd.Timedelta, pd.Timedelta.to_numpy, pd.Timedelta),
+    "timestamp": _Value(pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
+    "tuple": _Value(tuple, list, tuple),
+    "uuid": _Value(UUID, str, UUID),
+}
+_NAME_OF = {value.kind: name for name, value in _VALUES.items()}
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write one of adanb's classifiers to `path`. The same model always gives the same bytes."""
+    arrays: list[np.ndarray] = []
+    text = json.dumps(_encode(model, arrays), separators=(",", ":"))
+    chunks: list[Any] = [text.encode() + b"\n", *arrays]
+    checksum = 0
+    for chunk in chunks:
+        checksum = zlib.crc32(chunk, checksum)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.writelines([f"adanb model {FORMAT_VERSION}\n{checksum:08x}\n".encode(), *chunks])
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what `save` wrote."""
+    try:
+        with Path(path).open("rb") as file:
+            _check_version(file.readline(32), path)
+            checksum, text, raw = file.readline(), file.readline(), file.read()
+    except OSError as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror}.") from None
+    if checksum != b"%08x\n" % zlib.crc32(raw, zlib.crc32(text)):
+        raise InputError(f"{path} is damaged: its checksum is wrong. Copy or train it again.")
+    try:
+        return json.loads(text, object_hook=_Decoder(raw))
+    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
+        raise InputError(f"{path} is damaged, or needs a newer adanb: {e}") from e
+
+
+def _check_version(first_line: bytes, path: object) -> None:
+    found = re.fullmatch(rb"adanb model (\d+)\r?\n", first_line)
+    if not found:
+        raise InputError(f"{path} is not a model saved by adanb.")
+    if int(found[1]) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} was saved by a newer adanb, in format {int(found[1])}; "
+            f"this one reads up to format {FORMAT_VERSION}. Upgrade adanb."
+        )
+
+
+def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    """Return `value` as JSON data, and append the bytes of its arrays to `arrays`."""
+    kind = type(value)
+    if value is None or kind in (str, int, bool) or (kind is float and math.isfinite(value)):
+        return value
+    if kind is list:
+        return [_encode(item, arrays) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype.kind in _RAW_KINDS:
+        dtype = value.dtype.newbyteorder("<")
+        arrays.append(value.astype(dtype, copy=False).ravel().view(np.uint8))
+        return {"array": [dtype.str, value.shape]}
+    if name := _NAME_OF.get(np.generic if isinstance(value, np.generic) else kind):
+        return {name: _encode(_VALUES[name].take_apart(value), arrays)}
+    if _CLASSES.get(kind.__name__) == kind.__module__:
+        return {kind.__name__: _encode(_state(value), arrays)}
+    raise InputError(
+        f"Cannot save {kind.__name__} (from {kind.__module__}): a model file holds only adanb's "
+        "own classifiers and plain values, so that loading it runs no code."
+    )
+
+
+def _state(instance: Any) -> list[dict[str, Any]]:
+    """Return the constructor's arguments, and the attributes that fitting added."""
+    if dataclasses.is_dataclass(instance):
+        names = [field.name for field in dataclasses.fields(instance) if field.init]
+        return [{name: getattr(instance, name) for name in names}, {}]
+    arguments = instance.get_params(deep=False)
+    fitted = sorted(vars(instance).keys() - {*arguments, "_metadata_request"})
+    return [arguments, {name: getattr(instance, name) for name in fitted}]
+
+
+@dataclasses.dataclass
+class _Decoder:
+    """Rebuilds each `{name: contents}` as the JSON parser closes it, so inner values come first."""
+
+    raw: bytes
+    position: int = 0
+
+    def __call__(self, tagged: dict[str, Any]) -> Any:
+        [(name, contents)] = tagged.items()
+        if name == "array":
+            return self._next_array(np.dtype(contents[0]), contents[1])
+        if name in _VALUES:
+            return _VALUES[name].rebuild(contents)
+        if name not in _CLASSES:
+            raise ValueError(f"it holds an unknown {name!r}.")
+        arguments, fitted = contents
+        instance = getattr(import_module(_CLASSES[name]), name)(**arguments)
+        if taken := [attribute for attribute in fitted if hasattr(type(instance), attribute)]:
+            raise ValueError(f"it replaces {name}.{taken[0]}.")
+        vars(instance).update(fitted)
+        return instance
+
+    def _next_array(self, dtype: np.dtype, shape: list[int]) -> np.ndarray:
+        if dtype.kind not in _RAW_KINDS:
+            raise ValueError(f"it holds an array of {dtype}.")
+        array = np.frombuffer(self.raw, dtype, math.prod(shape), self.position).reshape(shape)
+        self.position += array.nbytes
+        return array.astype(dtype.newbyteorder("="))  # a copy, so aligned and writable

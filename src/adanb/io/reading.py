@@ -1,0 +1,224 @@
+"""The one reader of tables, for the pipeline, the commands and Python."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from adanb._utils.errors import InputError
+from adanb._utils.progress import progress
+from adanb.io.categories import to_categories, to_known_categories
+from adanb.io.cells import Cells, Values, counted, is_position, quoted
+from adanb.io.columns import ColumnReader, NotAFeature
+from adanb.io.dataset import Dataset
+from adanb.io.formats import read_cells
+from adanb.io.labels import lookalike_classes, read_labels
+from adanb.io.missing import missing_texts
+from adanb.io.numbers import find_decimal_mark
+from adanb.io.schema import Schema
+from adanb.io.settings import ReadSettings
+from adanb.io.trimming import without_spare_columns
+
+FilePath = str | os.PathLike[str]
+
+
+def read_table(
+    path: FilePath, target: str | int, **settings: Any
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Read a table's features and labels from delimited text, a workbook, Parquet or ARFF.
+
+    Parameters
+    ----------
+    path : str or path
+    target : str or int
+        The name of the column of labels, or its position (0 is the first, -1 the last).
+    **settings
+        Fields of `ReadSettings`, for what the file leaves open.
+
+    Returns
+    -------
+    features : DataFrame
+        Numeric and `category` columns, without identifiers and free text.
+    labels : Series
+        Integers if that is how they were typed, otherwise a `category` of their texts.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or could be read in two ways.
+    """
+    dataset = read_dataset(path, target, ReadSettings.checked(settings))
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in dataset.schema.classes):
+        return dataset.features, dataset.labels.astype(np.int64)
+    return dataset.features, dataset.labels
+
+
+def read_dataset(
+    path: FilePath, target: str | int, settings: ReadSettings | None = None
+) -> Dataset:
+    """Read a training file, choosing each column's type."""
+    settings = settings or ReadSettings()
+    with _naming(path):
+        expected = [] if is_position(target) or settings.header is False else [str(target)]
+        cells = without_spare_columns(read_cells(Path(path), settings, expected))
+        if len(cells.columns) < 2:
+            raise InputError("it has only one column. If it should have more, set `separator`.")
+        at = _find_target(cells, target)
+        name = cells.names[at]
+        kinds = {cells.find(column, "`types`"): kind for column, kind in settings.types.items()}
+        roles = {cells.find(column, "`drop`"): "listed in `drop`" for column in settings.drop}
+        group = None if settings.group is None else cells.find(settings.group, "`group`")
+        if at == group or at in roles:
+            raise InputError(f"the target {name!r} cannot also be in `drop` or be the `group`.")
+        if group is not None:
+            roles[group] = "the group"
+
+        labels = read_labels(Values.of(cells.columns[at]), name, settings.missing, at in kinds)
+        cells = cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
+        reader = _column_reader(cells, settings)
+        columns, features, notes = [], {}, []
+        for position in progress(range(len(cells.names)), "Reading columns"):
+            if position != at and position not in roles:
+                try:
+                    column, values = reader.learn(position, kinds.get(position))
+                    columns.append(column)
+                    features[column.name] = values
+                except NotAFeature as reason:
+                    roles[position] = str(reason)
+            if position in roles:
+                notes.append(f"Left out the column {cells.names[position]!r}: {roles[position]}.")
+        if not columns:
+            raise InputError(f"no column is left to learn from; `types` keeps one. {notes[0]}")
+
+    schema = Schema(
+        columns,
+        target=name,
+        classes=labels.categories.tolist(),
+        names=cells.names,
+        has_header=cells.header is not None,
+        group=None if group is None else cells.names[group],
+        separator=cells.separator,
+        code_page=cells.code_page,
+        decimal=reader.decimal,
+        missing=settings.missing,
+    )
+    if alike := lookalike_classes(schema.classes):
+        notes.append(f"These classes are spelled almost alike, but kept apart: {quoted(alike)}.")
+    return Dataset(
+        pd.DataFrame(features, copy=False),
+        pd.Series(labels.dropna(), name=name),
+        None if group is None else _read_groups(cells, group),
+        cells.row_numbers,
+        schema,
+        [*cells.notes, *notes, *reader.notes],
+    )
+
+
+def read_like(
+    path: FilePath, schema: Schema, settings: ReadSettings | None = None, *, labelled: bool = True
+) -> Dataset:
+    """Read a test file, or new rows, with the column types of a training file.
+
+    `settings` describe this file, which may be saved differently. If `labelled`, rows with no
+    label are left out; otherwise every row is kept, and the target may be absent.
+    """
+    settings = settings or ReadSettings()
+    if settings.header is None and not schema.has_header:
+        settings = settings.model_copy(update={"header": False})
+    names = [column.name for column in schema.columns]
+    with _naming(path):
+        typed = read_cells(Path(path), settings, names, schema)
+        if typed.header is None and settings.header is not False:
+            raise InputError(
+                f"no header names {quoted(names)}. If its columns are in the training file's "
+                "order, set `header` to false."
+            )
+        typed = without_spare_columns(typed, keep=1 if typed.header else len(schema.names))
+        cells = _with_training_names(typed, schema)
+        at = _find_features(cells, [*names, schema.target] if labelled else names)
+        labels = pd.Categorical.from_codes(np.full(len(cells.row_numbers), -1), schema.classes)
+        if labelled:
+            values = Values.of(cells.columns[at[schema.target]])
+            missing = missing_texts(values, schema.missing)
+            labels = to_known_categories(values, missing, schema.classes)
+            if not labels.isin(schema.classes).any():
+                raise InputError(f"none of its labels is one of {quoted(schema.classes)}.")
+            cells = cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
+            labels = labels.dropna()
+        reader = _column_reader(cells, settings, schema)
+        features = {
+            column.name: reader.convert(at[column.name], column)
+            for column in progress(schema.columns, "Reading columns")
+        }
+    group = None if schema.group is None else cells.named(schema.group)
+    return Dataset(
+        pd.DataFrame(features, copy=False),
+        pd.Series(labels, name=schema.target),
+        None if group is None else _read_groups(cells, group),
+        cells.row_numbers,
+        schema,
+        [*cells.notes, *reader.notes],
+        None if labelled else cells,
+    )
+
+
+@contextmanager
+def _naming(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{os.fspath(path)}: {error}") from None
+
+
+def _find_target(cells: Cells, target: str | int) -> int:
+    if not is_position(target) and (cells.header or []).count(str(target)) > 1:
+        raise InputError(f"several columns are called {target!r}: give the target's position.")
+    return cells.find(target, "the target")
+
+
+def _column_reader(
+    cells: Cells, settings: ReadSettings, like: Schema | None = None
+) -> ColumnReader:
+    decimal = settings.decimal or find_decimal_mark(cells)
+    markers = settings.missing
+    if like is not None:
+        decimal = decimal or (like.decimal if like.separator == cells.separator else None)
+        markers = like.missing if markers is None else markers
+    return ColumnReader(cells, decimal, settings.date_order, markers)
+
+
+def _read_groups(cells: Cells, position: int) -> np.ndarray:
+    """A row with no group is a group of its own."""
+    values = Values.of(cells.columns[position])
+    groups = to_categories(values, missing_texts(values, None))
+    return np.where(groups.isna(), len(groups.categories) + np.arange(len(groups)), groups.codes)
+
+
+def _with_training_names(cells: Cells, schema: Schema) -> Cells:
+    """Name the columns of a file with no header after the training file's."""
+    if cells.header is not None:
+        return cells
+    without_target = [name for name in schema.names if name != schema.target]
+    for names in (schema.names, without_target):
+        if len(names) == len(cells.columns):
+            return replace(cells, header=names)
+    raise InputError(
+        f"it has no header and {counted(len(cells.columns), 'column')}; the training file has "
+        f"{len(schema.names)}, or {len(without_target)} without the target."
+    )
+
+
+def _find_features(cells: Cells, names: list[str]) -> dict[str, int]:
+    found = {name: at for name in names if (at := cells.named(name)) is not None}
+    # `A` must not stand in for a missing `a` when both are features.
+    exact = {at for name, at in found.items() if cells.names[at] == name}
+    found = {name: at for name, at in found.items() if cells.names[at] == name or at not in exact}
+    if absent := [name for name in names if name not in found]:
+        raise InputError(f"it lacks {counted(len(absent), 'column')}: {quoted(absent, 10)}.")
+    return found

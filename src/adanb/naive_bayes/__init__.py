@@ -1,0 +1,1 @@
+"""Naive Bayes: Gaussians and tables of counts, side by side."""

@@ -1,0 +1,143 @@
+"""The naive Bayes estimator."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from adanb._utils.threads import Threads
+from adanb.core.base import Rows, ScoringClassifier
+from adanb.core.binning import MAX_BINS
+from adanb.core.parameters import NOT_NEGATIVE, Between, check_parameters
+from adanb.naive_bayes.counts import Tables, add_slots
+from adanb.naive_bayes.exponents import fit_exponents
+from adanb.naive_bayes.gaussians import Gaussians
+
+
+class NaiveBayesClassifier(ScoringClassifier):
+    """Naive Bayes on mixed columns (Ahammed, Harangi and Hajdu, 2021, section 3.2).
+
+    Each column has one likelihood. Missing cells and unseen categories are left out.
+
+    Parameters
+    ----------
+    numeric : {"auto", "binned", "gaussian"}
+        How numeric columns are modelled. "auto" is "binned" unless classes average fewer than
+        20 rows, which is too few to fill bins.
+    alpha : float
+        Added to every count of a table; 1 is Laplace smoothing.
+    n_bins : int or "auto"
+        The most bins for a column. "auto" grows with the rows per class.
+    var_smoothing : float
+        The share of a variance that is added to each Gaussian's.
+    variance_floor : {"column", "shared"}
+        Whose variance that is: the column's own, so that units do not matter, or the widest
+        column's, as in scikit-learn.
+    all_gaussian : bool
+        Model every column as a Gaussian, categories by their codes. With
+        `variance_floor="shared"` this is the paper's model, and equals `GaussianNB`.
+
+    Attributes
+    ----------
+    class_prior_ : ndarray of shape (n_classes,)
+    attribute_weights_ : ndarray of shape (n_columns,)
+        The exponent of each column's likelihood: 1, unless `AdaNBClassifier` has set it.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"sky": ["sun", "sun", "rain", "rain"], "wind": [2, None, 30, 25]})
+    >>> NaiveBayesClassifier().fit(X, ["go", "go", "stay", "stay"]).predict(X).tolist()
+    ['go', 'go', 'stay', 'stay']
+    """
+
+    def __init__(
+        self,
+        numeric: str = "auto",
+        *,
+        alpha: float = 1.0,
+        n_bins: int | str = "auto",
+        var_smoothing: float = 1e-9,
+        variance_floor: str = "column",
+        all_gaussian: bool = False,
+    ) -> None:
+        self.numeric = numeric
+        self.alpha = alpha
+        self.n_bins = n_bins
+        self.var_smoothing = var_smoothing
+        self.variance_floor = variance_floor
+        self.all_gaussian = all_gaussian
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Count the tables and measure the Gaussians. A weight counts as that many rows."""
+        return self._fit(self._read_training(X, y, sample_weight))
+
+    def _fit(self, data: Rows) -> Self:
+        check_parameters(
+            self,
+            numeric=["auto", "binned", "gaussian"],
+            alpha=[NOT_NEGATIVE],
+            n_bins=["auto", Between(Integral, 2, MAX_BINS)],
+            var_smoothing=[NOT_NEGATIVE],
+            variance_floor=["column", "shared"],
+            all_gaussian=[False, True],
+        )
+        data = data.weighted()
+        self.class_prior_ = data.priors
+        self.attribute_weights_ = np.ones(data.values.shape[1])
+
+        n_bins = self._bins_for(max(data.weights.sum(), len(data.labels)) / len(data.classes))
+        is_gaussian = self.all_gaussian | ((data.encoder.n_categories == 0) & (n_bins == 1))
+        self.tables_ = None if is_gaussian.all() else Tables.fit(data, n_bins)
+        self.gaussians_ = None
+        if is_gaussian.any():
+            is_shared = self.variance_floor == "shared"
+            self.gaussians_ = Gaussians.fit(data, is_gaussian, self.var_smoothing, is_shared)
+        return self
+
+    def _bins_for(self, rows_per_class: float) -> int:
+        if self.numeric == "gaussian" or (self.numeric == "auto" and rows_per_class < 20):
+            return 1
+        if self.n_bins == "auto":
+            return int(np.clip(np.sqrt(rows_per_class), 2, 100))
+        return int(self.n_bins)
+
+    def _weigh_attributes(self, data: Rows, start: np.ndarray, least_gain: float = -np.inf) -> None:
+        """Set the exponents to `start` or, where every column has a table, fit them from there."""
+        self.attribute_weights_ = start
+        if self.tables_ and not self.gaussians_:
+            fitted, gain = fit_exponents(self.tables_, data.weighted(), self.alpha, start)
+            self.attribute_weights_ = fitted if gain > least_gain else start
+
+    def _scores(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            scores = np.tile(np.log(self.class_prior_), (len(values), 1))
+        if gaussians := self.gaussians_:
+            add_densities = gaussians.scorer(self.attribute_weights_)
+            Threads().map_blocks(lambda block, rows: add_densities(block, scores[rows]), values)
+        if tables := self.tables_:
+            exponents = np.repeat(self.attribute_weights_, tables.sizes)[:, np.newaxis]
+            by_slot = tables.log_likelihoods(self.alpha) * exponents
+            Threads().map_blocks(
+                lambda block, rows: add_slots(tables.slots(block), by_slot, scores[rows]), values
+            )
+        return scores
+
+    def describe(self) -> str:
+        """Return the priors and each column's table or Gaussians, as text."""
+        check_is_fitted(self)
+        parts = [("Priors", pd.DataFrame([self.class_prior_], ["P(class)"]))]
+        by_slot = self.tables_.log_likelihoods(self.alpha) if self.tables_ else np.empty(0)
+        for column, name in enumerate(self.encoder_.names):
+            if (exponent := self.attribute_weights_[column]) != 1:
+                name = f"{name} (exponent {exponent:.3g})"
+            if self.gaussians_ and self.gaussians_.deviations[:, column].any():
+                rows = [self.gaussians_.means[:, column], self.gaussians_.deviations[:, column]]
+                parts.append((name, pd.DataFrame(rows, ["mean", "deviation"])))
+            elif self.tables_ and self.tables_.sizes[column] > 1:
+                parts.append((name, self.tables_.describe(column, self.encoder_, by_slot)))
+        return "\n\n".join(
+            f"{title}\n{table.set_axis(self.classes_, axis=1).to_string(float_format='%.4g')}"
+            for title, table in parts
+        )

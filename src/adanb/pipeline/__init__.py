@@ -1,1 +1,0 @@
-"""Validated params, the stages' logic, and the saved-model format."""

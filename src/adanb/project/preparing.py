@@ -1,0 +1,47 @@
+"""From a data set's file, or its training and test files, to one table."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from adanb.io.dataset import Dataset
+from adanb.io.reading import read_dataset, read_like
+from adanb.io.settings import ReadSettings
+from adanb.project.table import Table
+
+
+def read_files(
+    train: Path, test: Path | None, target: str | int, settings: ReadSettings
+) -> tuple[Dataset, Table]:
+    """Return the training file as it was understood, and a table of all the rows."""
+    dataset = read_dataset(train, target, settings)
+    if test is None:
+        return dataset, _as_table(dataset)
+    held_out = read_like(test, dataset.schema, settings)
+    dataset.notes += [f"Test file: {len(held_out.labels):,} rows.", *held_out.notes]
+    return dataset, _with_test_rows(_as_table(dataset), _as_table(held_out))
+
+
+def _as_table(dataset: Dataset) -> Table:
+    rows = pd.DataFrame({"label": dataset.labels.array, "number": dataset.row_numbers})
+    if dataset.groups is not None:
+        rows["group"] = dataset.groups
+    return Table(dataset.features, rows)
+
+
+def _with_test_rows(train: Table, test: Table) -> Table:
+    test_rows = test.rows.reindex(columns=train.rows.columns, fill_value=-1)
+    return Table(
+        _stack(train.features, test.features),
+        _stack(train.rows.assign(in_test_file=False), test_rows.assign(in_test_file=True)),
+    )
+
+
+def _stack(top: pd.DataFrame, bottom: pd.DataFrame) -> pd.DataFrame:
+    """`pd.concat` gives up a `category` dtype unless both sides have the same categories."""
+    shared = {
+        name: pd.CategoricalDtype(dtype.categories.union(bottom[name].cat.categories, sort=False))
+        for name, dtype in top.dtypes.items()
+        if dtype == "category"
+    }
+    return pd.concat([top.astype(shared), bottom.astype(shared)], ignore_index=True)

@@ -1,0 +1,49 @@
+"""Setting test rows aside, and flipping training labels when asked."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from adanb._utils.errors import InputError
+from adanb.core.resampling import choose_test_rows
+from adanb.metrics.measures import positive_class
+from adanb.noise.injection import flip_labels
+from adanb.project.table import Table
+
+
+def split(table: Table, test_size: float, seed: int) -> tuple[Table, Table]:
+    """Return the training rows and the test rows."""
+    if "in_test_file" in table.rows:
+        is_test = table.rows["in_test_file"].to_numpy()
+    else:
+        groups = table.rows.get("group", np.arange(len(table.rows)))
+        is_test = choose_test_rows(table.codes, np.asarray(groups), test_size, seed)
+    if not is_test.any() or len(np.unique(table.codes[~is_test])) < 2:
+        unit = "groups" if "group" in table.rows else "rows"
+        raise InputError(
+            f"There are too few {unit} to set a share of {test_size} aside for testing and keep "
+            f"two classes for training. Add {unit}, or change split.test_size."
+        )
+    return table.take(~is_test), table.take(is_test)
+
+
+def with_noise(train: Table, rate: float, kind: str, seed: int) -> Table:
+    """Flip a share of the labels, and note which."""
+    if not rate:
+        return train
+    codes = flip_labels(train.codes, rate, kind, random_state=seed)
+    labels = pd.Categorical.from_codes(codes, train.classes)
+    return Table(train.features, train.rows.assign(label=labels, flipped=codes != train.codes))
+
+
+def describe_truth(table: Table, test: Table, positive: str | None) -> dict[str, Any]:
+    """Return all that `evaluate` needs to know of the data set."""
+    return {
+        "rows": len(table.rows),
+        "attributes": table.features.shape[1],
+        "categorical": sum(dtype == "category" for dtype in table.features.dtypes),
+        "classes": [str(name) for name in table.classes],
+        "positive": positive_class(table.codes, table.classes, positive),
+        "labels": test.codes.tolist(),
+    }

@@ -1,0 +1,62 @@
+"""What every stage script and command shares."""
+
+import atexit
+import gc
+import json
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any
+
+from adanb import __version__
+from adanb._utils.errors import InputError
+from adanb._utils.files import write_text
+from adanb._utils.progress import announce, enable_progress
+from adanb.project import paths
+
+
+@contextmanager
+def talking_to_user() -> Iterator[None]:
+    """Show progress on a terminal, and give warnings and the user's mistakes one line each."""
+    enable_progress()
+    atexit.register(gc.freeze)  # or Python spends a while on collecting what is about to vanish
+    if isinstance(sys.stdout, TextIOWrapper):  # a label may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
+        try:
+            yield
+        except (InputError, OSError) as error:
+            _tell(f"Error: {error}")
+            sys.exit(1)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+def run(main: Callable[..., None]) -> None:
+    """Call a stage's `main` with the script's arguments."""
+    gc.freeze()  # the libraries' objects are never garbage, and searching them is slow
+    with talking_to_user():
+        if paths.PINNED_VERSION.exists():
+            pinned = paths.PINNED_VERSION.read_text(encoding="utf-8").strip()
+            if pinned != __version__:
+                _tell(
+                    f"Warning: this is adanb {__version__}, but the project pins {pinned}. Write "
+                    f"{__version__} in {paths.PINNED_VERSION} to rerun every stage with it."
+                )
+        main(*sys.argv[1:])
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, contents: Any) -> None:
+    write_text(path, json.dumps(contents, indent=2, ensure_ascii=False) + "\n")
+
+
+def _tell(message: str) -> None:
+    announce(" ".join(message.splitlines()))

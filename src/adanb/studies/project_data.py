@@ -1,0 +1,32 @@
+"""The data sets of a study: the pipeline's own, or files that only studies use."""
+
+from pathlib import Path
+from typing import Any
+
+from adanb._utils.errors import InputError
+from adanb.project import paths
+from adanb.project.preparing import read_files
+from adanb.project.stage import read_json
+from adanb.project.study_params import StudyFile
+from adanb.project.table import Table
+
+
+def load_study_data(entries: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str | None]]:
+    """Return `datasets` and `positive`, as `run_study` takes them."""
+    datasets, positive = {}, {}
+    for name, entry in entries.items():
+        if entry is not None:
+            file = StudyFile(**entry)
+            _, table = read_files(Path(file.path), None, file.target, file)
+            positive[name] = file.positive
+        elif (settings := paths.settings(name, "split")).exists():
+            table, positive[name] = (
+                Table.load(paths.prepared(name)),
+                read_json(settings)["positive"],
+            )
+        else:
+            raise InputError(
+                f"The study's data set {name!r} has no `path`, and is not in `datasets`."
+            )
+        datasets[name] = table.features, table.rows["label"], table.rows.get("group")
+    return datasets, positive

@@ -1,0 +1,1 @@
+"""C4.5, a module per phase."""

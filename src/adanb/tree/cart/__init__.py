@@ -1,0 +1,1 @@
+"""CART: scikit-learn's tree, pruned by cost and complexity."""

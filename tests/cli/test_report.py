@@ -1,0 +1,140 @@
+import json
+import re
+import subprocess
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+
+from adanb import InputError
+from adanb.cli.report import report
+
+URL = "https://github.example/owner/project"
+NB = "metrics/fair/wine/nb.json"
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    return subprocess.check_output(["git", *identity, *arguments], text=True).strip()
+
+
+def write(files):
+    for name, contents in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(contents if isinstance(contents, str) else json.dumps(contents))
+
+
+def commit(files):
+    write(files)
+    git("add", ".")
+    git("commit", "--quiet", "--allow-empty", "--message", "Change")
+    return git("rev-parse", "HEAD")
+
+
+def text_of(base=None, **options):
+    report(base, Path("out/report.md"), **options)
+    return re.sub(" +", " ", Path("out/report.md").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def first(tmp_path, monkeypatch):
+    """A project in a folder of a repository, on a new branch; the commit that it left."""
+    (tmp_path / "my project").mkdir()
+    monkeypatch.chdir(tmp_path / "my project")
+    git("init", "--quiet", "--initial-branch", "main", "..")
+    commit({".gitignore": "out/\n"})
+    files = {
+        "params.yaml": "nb: {alpha: 1.0, floor: 1.0e-9}\npaper: true\n",
+        NB: {"accuracy": 0.8, "rows": 54},
+        "metrics/fair/wine/adaboost.json": {"accuracy": 0.9, "rows": 54},
+        "plots/fair/é (6).png": "old",
+        "plots/same.png": "same",
+    }
+    start = commit(files)
+    git("switch", "--quiet", "--create", "idea")
+    return start
+
+
+def test_it_shows_what_changed_and_nothing_else(first):
+    commit({"params.yaml": "nb: {alpha: 2.0, floor: 1e-9}  # smoother\nnote: '<b>|@x'\n"})
+    write({NB: {"accuracy": 0.825, "rows": 54}, "plots/fair/é (6).png": "new"})
+    text = text_of()
+    assert first[:7] in text
+    assert "| nb.alpha | 1.0 | 2.0 |" in text
+    assert "| paper | true | (none) |" in text
+    assert r"| note | (none) | \<b\>\|\@x |" in text
+    assert "| fair/wine/nb | 0.8000 → 0.8250 (+0.0250) | 54 |" in text
+    assert not re.search("floor|adaboost|same", text)
+    images = re.findall(r"!\[\w+\]\(([^\s()]+)\)", text)
+    assert [Path("out", unquote(image)).read_text() for image in images] == ["old", "new"]
+
+
+def test_later_work_on_main_is_not_counted_against_the_branch(first):
+    git("switch", "--quiet", "main")
+    commit({NB: {"accuracy": 0.1}})
+    git("switch", "--quiet", "idea")
+    assert text_of().count("No change.") == 3
+    assert "0.1000 → 0.8000" in text_of("main")
+
+
+@pytest.mark.parametrize("broken", [{}, {"params.yaml": "a: [", NB: "<<<<<<<"}])
+def test_a_base_may_lack_everything(first, broken):
+    git("switch", "--quiet", "--detach", "main^")
+    base = commit(broken)
+    git("switch", "--quiet", "idea")
+    text = text_of(base)
+    assert "The base has no readable params.yaml." in text
+    assert "| fair/wine/adaboost (new) | 0.9000 | 54 |" in text
+    assert text.count("| (none) | ![after]") == 2
+
+
+def test_removed_results_are_named(first):
+    git("rm", "--quiet", NB, "plots/same.png")
+    text = text_of()
+    assert "| fair/wine/nb (removed) | 0.8000 | 54 |" in text
+    assert "#### same (removed)" in text
+
+
+def test_a_comment_links_figures_at_commits_that_outlive_the_trial_merge(first):
+    changed = commit({"plots/fair/é (6).png": "new"})
+    git("switch", "--quiet", "main")
+    commit({"other.txt": "later"})
+    git("merge", "--quiet", "--no-edit", "idea")
+    place = "my%20project/plots/fair/%C3%A9%20%286%29.png?raw=true"
+    row = f"| ![before]({URL}/blob/{first}/{place}) | ![after]({URL}/blob/{changed}/{place}) |"
+    assert row in text_of("HEAD^", repository_url=URL)
+    write({"plots/same.png": "edited"})
+    with pytest.raises(InputError, match="until it is committed"):
+        text_of(repository_url=URL)
+
+
+def test_a_comment_is_cut_to_githubs_limit(first):
+    write({NB: {"accuracy": 0.5}, "params.yaml": {f"key{n}": "x" * 500 for n in range(200)}})
+    assert "0.5000" in text_of()
+    assert "does not fit" in text_of(repository_url=URL)
+    assert len(Path("out/report.md").read_text(encoding="utf-8")) < 65_536
+
+
+@pytest.mark.parametrize(
+    ("base", "files", "message"),
+    [
+        ("mian", {}, "no commit 'mian'"),
+        ("--all", {}, "no commit"),
+        ("main", {NB: "{"}, "nb.json cannot be read"),
+        ("main", {"params.yaml": "a: ["}, "params.yaml cannot be read"),
+    ],
+)
+def test_a_mistake_is_named_and_the_earlier_report_stays(first, base, files, message):
+    write({"out/report.md": "earlier", **files})
+    with pytest.raises(InputError, match=message):
+        text_of(base)
+    assert Path("out/report.md").read_text() == "earlier"
+
+
+def test_it_needs_a_project_and_a_repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="go to a project"):
+        text_of()
+    write({"params.yaml": "a: 1"})
+    with pytest.raises(InputError, match="git says"):
+        text_of()

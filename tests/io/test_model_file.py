@@ -1,0 +1,139 @@
+import datetime
+import json
+import pickle
+import zlib
+from decimal import Decimal
+from uuid import UUID
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import adanb
+from adanb.io.model_file import FORMAT_VERSION
+
+X = pd.DataFrame({"sky": ["sun", "sun", None, "rain"] * 5, "wind": [2, None, 30, 25] * 5})
+CODES = [0, 0, 1, 1] * 5
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.adanb"
+
+
+def write_by_hand(path, contents, raw=b""):
+    body = json.dumps(contents).encode() + b"\n" + raw
+    path.write_bytes(b"adanb model 1\n%08x\n" % zlib.crc32(body) + body)
+
+
+@pytest.mark.parametrize("name", [name for name in adanb.__all__ if name.endswith("Classifier")])
+def test_a_loaded_classifier_predicts_and_saves_the_same(name, path, tmp_path):
+    n_parts = {"NoiseFilteredClassifier": 2, "BaggingClassifier": 1}.get(name, 0)
+    parts = [adanb.NaiveBayesClassifier(), adanb.C45Classifier()][:n_parts]
+    model = getattr(adanb, name)(*parts).fit(X, CODES)
+    adanb.save(model, path)
+    loaded = adanb.load(path)
+    adanb.save(loaded, tmp_path / "again")
+    assert repr(loaded) == repr(model)
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        np.array(["né", "=1\n\udc80"]),
+        np.array([b"a", b"b"]),
+        np.array([3, 200], np.uint8),
+        np.array([1.0, 2.0], np.float32),
+        np.array([False, True]),
+        np.array(["2020-01-01", "2021-01-01"], "datetime64[D]"),
+        np.array([1, "1"], object),
+        np.array([np.int16(1), 10**30], object),
+        np.array([Decimal("1.10"), Decimal(2)]),
+        np.array([datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)]),
+        np.array([datetime.time(1), datetime.time(2)]),
+        np.array([UUID(int=1), UUID(int=2)]),
+        np.fromiter([(1, "a"), (2, "b")], object),
+        np.asarray(pd.cut([1, 9], 2)),
+        np.asarray(pd.period_range("2020Q1", periods=2, freq="Q")),
+        np.asarray(pd.date_range("2020", periods=2, tz="Europe/Budapest")),
+    ],
+    ids=lambda pair: type(pair[0]).__name__,
+)
+def test_labels_come_back_as_they_were(pair, path):
+    adanb.save(adanb.NaiveBayesClassifier().fit(X, pair[CODES]), path)
+    predicted = adanb.load(path).predict(X)
+    assert predicted.dtype == pair.dtype
+    assert [(type(v), v) for v in predicted] == [(type(v), v) for v in pair[CODES]]
+
+
+def test_plain_values_and_arrays_of_any_layout_come_back(path):
+    grid = np.arange(12.0).reshape(3, 4)
+    values = {
+        1: (None, -np.inf, np.float32(0.1), np.str_("")),
+        "array": [grid.T, grid[:, 1], grid.astype(">i4"), np.empty((0, 3)), np.array(5)],
+    }
+    adanb.save([values, np.random.RandomState(3)], path)
+    loaded, generator = adanb.load(path)
+    np.testing.assert_equal(loaded, values)
+    assert all(a.flags.writeable and a.flags.c_contiguous for a in loaded["array"])
+    assert generator.rand() == np.random.RandomState(3).rand()
+
+
+def test_another_librarys_classifier_is_refused_by_name_and_the_old_file_stays(path):
+    path.write_text("earlier")
+    model = adanb.NoiseFilteredClassifier(adanb.NaiveBayesClassifier(), LogisticRegression())
+    with pytest.raises(adanb.InputError, match="Cannot save LogisticRegression"):
+        adanb.save(model, path)
+    assert path.read_text() == "earlier"
+
+
+def test_a_subclass_is_not_saved_as_its_parent(path):
+    class NaiveBayesClassifier(adanb.NaiveBayesClassifier):
+        pass
+
+    with pytest.raises(adanb.InputError, match="Cannot save"):
+        adanb.save(NaiveBayesClassifier(), path)
+
+
+def test_any_cut_or_changed_byte_is_noticed(path):
+    adanb.save({"weights": np.arange(3)}, path)
+    good = path.read_bytes()
+    for place in range(len(good)):
+        for bad in good[:place], good[:place] + bytes([good[place] ^ 2]) + good[place + 1 :]:
+            path.write_bytes(bad)
+            with pytest.raises(adanb.InputError, match=r"damaged|not a model|newer adanb"):
+                adanb.load(path)
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (None, "No such file"),
+        (pickle.dumps([1]), "not a model saved by adanb"),
+        (b"adanb model %d\n" % (FORMAT_VERSION + 1), "Upgrade adanb"),
+    ],
+)
+def test_other_files_are_named_for_what_they_are(contents, message, path):
+    if contents:
+        path.write_bytes(contents)
+    with pytest.raises(adanb.InputError, match=message):
+        adanb.load(path)
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ({"pathlib.Path": ["x"]}, "unknown 'pathlib.Path'"),
+        ({"array": ["|O", [1]]}, "array of object"),
+        ({"array": ["<f8", [10**12]]}, "damaged"),
+        ({"NaiveBayesClassifier": [{"dict": []}, {"dict": [["predict", 1]]}]}, "replaces"),
+        ({"NaiveBayesClassifier": [{"dict": [["novel", 1]]}, {"dict": []}]}, "novel"),
+    ],
+)
+def test_a_file_builds_nothing_off_the_list(contents, message, path):
+    write_by_hand(path, contents, bytes(8))
+    with pytest.raises(adanb.InputError, match=message):
+        adanb.load(path)

@@ -1,0 +1,217 @@
+"""`adanb init` and `dvc repro`, run as a user runs them."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+import adanb
+from adanb.project import paths
+from adanb.project.table import Table
+
+ROOT = Path(__file__).parents[2]
+FILE, DATASET = "Q1 $(sales) ${x}'s *.csv", "q1_sales_x_s"
+TARGET = "paid? ${y}; `ls`"
+POSITIVE, NEGATIVE = r"$\bad{ $", "=a|b"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def machine_with_no_git_identity(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("machine")
+    (folder / "gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("GIT_")]:
+            patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", str(folder / "gitconfig"))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        patch.setenv("ADANB_MIRROR", str(folder))
+        patch.setenv("DVC_SITE_CACHE_DIR", str(folder / "dvc"))
+        yield
+
+
+def call(folder, *command, fails=False):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert bool(done.returncode) == fails, done.stdout + done.stderr
+    return done.stderr if fails else done.stdout
+
+
+def repro(project):
+    """Return the stages that ran."""
+    return set(re.findall(r"Running stage '(.*)'", call(project, "dvc", "repro")))
+
+
+def edit_params(project, change):
+    params = YAML().load(project / "params.yaml")
+    change(params)
+    YAML().dump(params, project / "params.yaml")
+
+
+def commit(project):
+    call(project, "git", "add", ".")
+    call(project, "git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m.")
+
+
+def results(project):
+    files = [project / "dvc.lock", project / "results.md"]
+    files += [*project.glob("metrics/**/*.json"), *project.glob("plots/**/*.png")]
+    return {file.relative_to(project): file.read_bytes() for file in files}
+
+
+def write_table(path, rows=200):
+    rng = np.random.default_rng(0)
+    x, colour = rng.normal(size=rows).round(3), rng.choice(["red", "blue"], rows)
+    labels = np.where(x + (colour == "red") > 1, POSITIVE, NEGATIVE)
+    frame = {"$x$": x, "colour": colour, "home": np.arange(rows) // 2, TARGET: labels}
+    pd.DataFrame(frame).to_csv(path, index=False)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A committed run of all three experiments, with groups and label noise."""
+    folder = tmp_path_factory.mktemp("user")
+    write_table(folder / FILE)
+    options = "--data", FILE, "--target", TARGET, "--set", "group=home", "--paper"
+    call(folder, "adanb", "init", "my project", *options)
+    project = folder / "my project"
+    edit_params(project, lambda params: params["noise"].update(rate=0.1))
+    repro(project)
+    commit(project)
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def metrics(project, experiment, classifier):
+    return json.loads((project / paths.metrics(experiment, DATASET, classifier)).read_text())
+
+
+def test_a_second_run_does_nothing(finished):
+    assert repro(finished) == set()
+    assert call(finished, "git", "status", "--short") == ""
+
+
+def test_metrics_count_the_rows_that_were_scored(finished):
+    judge = metrics(finished, "fair", "nb")
+    assert judge == metrics(finished, "paper", "nb")
+    assert {*judge} == {
+        "accuracy",
+        "error",
+        "precision",
+        "f1",
+        "sensitivity",
+        "specificity",
+        "rows",
+    }
+    assert metrics(finished, "paper", "nb_ada")["rows"] == round(60 * judge["accuracy"]) < 60
+    tuned = metrics(finished, "tuned", "nb_ada")
+    assert tuned["rows"] == 60 and tuned["accuracy"] > 0.85
+    assert max(map(len, call(finished, "dvc", "metrics", "show").splitlines())) <= 120
+
+
+def test_the_stages_give_the_model_that_fit_gives(finished):
+    train, test = (Table.load(finished / at(DATASET)) for at in (paths.train_rows, paths.test_rows))
+    direct = adanb.NBAdaClassifier(random_state=0)
+    direct.fit(train.features, train.rows.label, groups=train.rows.group)
+    staged = adanb.load(finished / paths.model("tuned", DATASET, "nb_ada"))
+    assert np.array_equal(staged.predict_proba(test.features), direct.predict_proba(test.features))
+
+
+def test_suspects_and_the_filters_score_agree_with_the_file(finished):
+    typed = pd.read_csv(finished / paths.INPUT / f"{DATASET}.csv")[TARGET]
+    train, test = (Table.load(finished / at(DATASET)) for at in (paths.train_rows, paths.test_rows))
+    assert test.rows.label.tolist() == typed[test.rows.number - 2].tolist()
+    flipped = set(train.rows.number[train.rows.label != typed[train.rows.number - 2].to_numpy()])
+    suspects = set(pd.read_csv(finished / paths.suspects("fair", DATASET, "nb_ada")).row)
+    f1 = 2 * len(flipped & suspects) / (len(flipped) + len(suspects))
+    assert f1 > 0.3
+    assert re.search(
+        rf"NB\+ADA +\| AdaBoost .* {f1:.1%} \|\n", (finished / paths.RESULTS).read_text()
+    )
+
+
+def test_one_edit_is_one_row_of_the_diff_and_reruns_only_its_dependants(project):
+    edit_params(project, lambda p: p["experiments"]["fair"]["nb"].update(var_smoothing=5.0))
+    trained = {f"{stage}@{DATASET}-fair" for stage in ("train_nb", "filter_noise", "train_hybrid")}
+    assert repro(project) == {"configure", *trained, "evaluate", "plot"}
+    diff = json.loads(call(project, "dvc", "params", "diff", "--json"))
+    assert list(diff["params.yaml"]) == ["experiments.fair.nb.var_smoothing"]
+    assert f"fair/{DATASET}/nb.json" in call(project, "dvc", "metrics", "diff")
+    assert "plots/fair/figure7.png" in call(project, "git", "status", "--short")
+
+
+def test_a_bad_file_gets_one_line_and_earlier_results_stay(project):
+    before = results(project)
+    (project / paths.INPUT / f"{DATASET}.csv").write_text("")
+    error = call(project, "dvc", "repro", fails=True)
+    assert re.search(r"(?m)^Error: .*empty.*\nERROR: failed to reproduce 'preprocess", error)
+    assert "Traceback" not in error
+    assert results(project) == before
+    write_table(project / "new.csv", rows=5)
+    call(project, "adanb", "predict", "new.csv", "--output", "out.csv")
+    assert len(pd.read_csv(project / "out.csv").prediction) == 5
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it kills a process group")
+def test_a_fresh_clone_that_is_killed_midway_ends_with_the_same_bytes(finished, tmp_path):
+    call(tmp_path, "git", "clone", finished, "clone")
+    clone = tmp_path / "clone"
+    shutil.copy(finished / paths.INPUT / f"{DATASET}.csv", clone / paths.INPUT)
+    with subprocess.Popen(
+        ["dvc", "repro"], cwd=clone, stdout=subprocess.PIPE, start_new_session=True
+    ) as first_try:
+        # One hybrid's report is then written, and the other's is not.
+        while not (clone / paths.noise_report("tuned", DATASET, "ada_nb")).exists():
+            with pytest.raises(subprocess.TimeoutExpired):
+                first_try.wait(0.005)
+        os.killpg(first_try.pid, signal.SIGKILL)
+    assert f"train_hybrid@{DATASET}-tuned" in repro(clone)
+    assert results(clone) == results(finished)
+    assert call(clone, "git", "status", "--short") == ""
+
+
+def test_an_install_from_a_wheel_or_a_git_url_makes_a_working_project(tmp_path, monkeypatch):
+    source = tmp_path / "source"
+    ignore = shutil.ignore_patterns("__pycache__", "cache", "tmp")
+    for name in "src", ".dvc":
+        shutil.copytree(ROOT / name, source / name, ignore=ignore)
+    for file in filter(Path.is_file, ROOT.iterdir()):
+        if file.name != ".git":
+            shutil.copy(file, source)
+    call(source, "git", "init")
+    commit(source)
+    call(source, sys.executable, "-m", "build", "--no-isolation")
+    pip = sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation"
+    origins = {"wheel": next(source.glob("dist/*.whl")), "git": f"git+{source.as_uri()}"}
+    for name, origin in origins.items():
+        call(tmp_path, *pip, "--no-compile", "--target", name, origin)
+    call(tmp_path, "git", "diff", "--no-index", "--exit-code", "wheel/adanb", "git/adanb")
+
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "wheel"))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # a new install would compile everything again
+    assert "wheel" in call(tmp_path, "python", "-c", "import adanb; print(adanb.__file__)")
+    call(tmp_path, "wheel/bin/adanb", "init", "demo")
+    demo = tmp_path / "demo"
+    assert {f.name for f in demo.glob("src/*")} == {f.name for f in ROOT.glob("src/*.py")}
+
+    def shrink(params):
+        del params["datasets"]["digits"], params["datasets"]["breast_cancer"]
+        del params["experiments"]["tuned"]
+        params["experiments"]["fair"]["adaboost"]["n_estimators"] = 2
+
+    edit_params(demo, shrink)
+    repro(demo)
+    assert [folder.name for folder in demo.glob("metrics/*")] == ["fair"]
+    assert json.loads((demo / paths.metrics("fair", "wine", "nb")).read_text())["accuracy"] > 0.9

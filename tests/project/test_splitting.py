@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from adanb import InputError
+from adanb.project.splitting import describe_truth, split, with_noise
+from adanb.project.table import Table
+
+
+def table_of(labels, **columns):
+    rows = pd.DataFrame({"label": pd.Categorical(list(labels)), **columns})
+    return Table(pd.DataFrame({"x": range(len(rows))}), rows)
+
+
+def test_each_class_gives_its_share_and_the_seed_picks_the_rows():
+    table = table_of("a" * 900 + "b" * 100)
+    train, test = split(table, 0.3, seed=0)
+    assert np.bincount(test.codes).tolist() == [270, 30]
+    assert sorted([*train.features.x, *test.features.x]) == list(range(1000))
+    assert split(table, 0.3, seed=0)[1].features.equals(test.features)
+    assert not split(table, 0.3, seed=1)[1].features.equals(test.features)
+
+
+@pytest.mark.parametrize("test_size", [0.1, 0.3, 0.9])
+def test_classes_of_one_or_two_rows_stay_in_training(test_size):
+    train, _ = split(table_of("a" * 20 + "bbc"), test_size, seed=0)
+    assert set(train.rows.label) == set("abc")
+
+
+@pytest.mark.parametrize("labels", ["aab" * 200, "ab" * 300], ids=["mixed", "always a first"])
+def test_a_group_stays_on_one_side(labels):
+    train, test = split(table_of(labels, group=np.arange(600) // 4), 0.3, seed=0)
+    assert not set(train.rows.group) & set(test.rows.group)
+    assert len(test.rows) == pytest.approx(180, abs=4)
+
+
+def test_a_test_file_replaces_the_split():
+    _, test = split(table_of("ababab", in_test_file=[False] * 5 + [True]), 0.5, seed=0)
+    assert test.features.x.tolist() == [5]
+
+
+def test_one_group_cannot_be_split():
+    with pytest.raises(InputError, match="too few groups"):
+        split(table_of("abab", group=0), 0.3, seed=0)
+
+
+def test_noise_marks_the_rows_that_it_flips():
+    clean = table_of("abc" * 1000)
+    noisy = with_noise(clean, 0.2, "uniform", seed=0)
+    assert noisy.rows.flipped.equals(noisy.rows.label != clean.rows.label)
+    assert noisy.rows.flipped.mean() == pytest.approx(0.2, abs=0.03)
+
+
+def test_the_positive_class_is_the_named_or_the_rarer_one():
+    def positive_class(table, named):
+        return describe_truth(table, table, named)["positive"]
+
+    table = table_of(["No", "Yes", "Yes"])
+    assert positive_class(table, None) == 0
+    assert positive_class(table, "yes") == 1
+    assert positive_class(table_of("abc"), None) is None
+    with pytest.raises(InputError, match="the classes are 'No' and 'Yes'"):
+        positive_class(table, "Maybe")
