@@ -17,7 +17,7 @@ repro: .venv/requirements.txt
 	$(ACTIVATE) dvc repro
 
 test: .venv/requirements-test.txt
-	$(ACTIVATE) ruff check && ruff format --check && mypy && pytest
+	$(ACTIVATE) ruff check && ruff format --check && lint-imports && mypy && pytest
 
 # Pins what pyproject.toml asks for, on every supported Python and system. It needs uv.
 COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --fork-strategy fewest \

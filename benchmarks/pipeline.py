@@ -14,9 +14,9 @@ from sklearn import ensemble, tree
 from timing import command, seconds, show, stage_seconds
 
 from adanb._utils.threads import Threads
-from adanb.boosting.hyperparameters import Settings
+from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.rounds import Round
-from adanb.boosting.validation import Workshop
+from adanb.boosting.validation import FitContext
 from adanb.io.model_file import load
 from adanb.project import paths
 from adanb.project.filtering import hybrids
@@ -28,24 +28,24 @@ SHARE_OF_ROUNDS = 0.1
 
 @dataclass
 class Fit:
-    shop: Workshop
-    settings: Settings
+    context: FitContext
+    settings: Hyperparameters
     rows: np.ndarray
     n_rounds: int = 0
 
 
 def boosting_fits(training: Training) -> list[Fit]:
     """Do what the stages do, and note each run of boosting: searching and judging included."""
-    fits, boost = [], Workshop.boost
+    fits, boost = [], FitContext.boost
 
-    def noted(shop: Workshop, settings: Settings, rows: np.ndarray) -> Iterator[Round]:
-        fits.append(fit := Fit(shop, settings, rows[shop.trust[rows] > 0]))
-        for one in boost(shop, settings, rows):
+    def noted(context: FitContext, settings: Hyperparameters, rows: np.ndarray) -> Iterator[Round]:
+        fits.append(fit := Fit(context, settings, rows[context.train_weights[rows] > 0]))
+        for one in boost(context, settings, rows):
             fit.n_rounds += 1
             yield one
 
     rows, both = (training.X, training.y), hybrids(training)
-    with mock.patch.object(Workshop, "boost", noted):
+    with mock.patch.object(FitContext, "boost", noted):
         training.adaboost().fit(*rows, groups=training.groups)
         both["ada_nb"].find_noise(*rows, training.groups)
         report = load(paths.noise_report(training.experiment, training.dataset, "nb_ada"))
@@ -55,7 +55,7 @@ def boosting_fits(training: Training) -> list[Fit]:
 
 def scikit_learn_seconds(fit: Fit) -> float:
     """Return the time that all of the fit's rounds would take, from timing the first of them."""
-    settings, data = fit.settings, fit.shop.data
+    settings, data = fit.settings, fit.context.data
     X = np.nan_to_num(data.values[fit.rows], nan=-1).astype(np.float32, order="C")
     weak = tree.DecisionTreeClassifier(
         splitter="random" if settings.random_cuts else "best",
@@ -68,7 +68,7 @@ def scikit_learn_seconds(fit: Fit) -> float:
         weak, n_estimators=n_timed, learning_rate=settings.learning_rate, random_state=0
     )
     start = time.thread_time()
-    model.fit(X, data.labels[fit.rows], fit.shop.trust[fit.rows])
+    model.fit(X, data.labels[fit.rows], fit.context.train_weights[fit.rows])
     return (time.thread_time() - start) / len(model.estimators_) * fit.n_rounds
 
 

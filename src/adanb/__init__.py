@@ -15,7 +15,7 @@ _MODULE_OF = {
     "InputError": "_utils.errors",
     "NBAdaClassifier": "hybrid.classifiers",
     "NaiveBayesClassifier": "naive_bayes.classifier",
-    "NoiseFilteredClassifier": "hybrid.classifiers",
+    "NoiseFilteredClassifier": "hybrid.filtered",
     "flip_labels": "noise.injection",
     "load": "io.model_file",
     "read_table": "io.reading",

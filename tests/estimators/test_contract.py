@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from adanb import (
     AdaBoostClassifier,
     AdaNBClassifier,
+    BaggingClassifier,
     NaiveBayesClassifier,
     NBAdaClassifier,
     NoiseFilteredClassifier,
@@ -39,7 +40,7 @@ ESTIMATORS = [
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
 
-@parametrize_with_checks(ESTIMATORS)
+@parametrize_with_checks([*ESTIMATORS, BaggingClassifier(NaiveBayesClassifier(), 3)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -110,10 +110,10 @@ def test_dropping_the_untested_edges_changes_no_prediction(seed, monkeypatch):
     X, y, _ = awkward_table(seed)
     half, model = len(X) // 2, AdaBoostClassifier(5, max_depth=4, random_state=0)
     coarse = model.fit(X[:half], y[:half]).predict_proba(X)
-    n_edges = len(model.binner_.guides)
+    n_edges = len(model.binner_.bin_thresholds)
     monkeypatch.setattr(Trees, "coarsen", lambda _, binner: binner)
     np.testing.assert_array_equal(model.fit(X[:half], y[:half]).predict_proba(X), coarse)
-    assert n_edges < len(model.binner_.guides)
+    assert n_edges < len(model.binner_.bin_thresholds)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -70,7 +70,7 @@ def test_clean_labels_lose_next_to_nothing(digits):
 def test_each_class_gets_its_own_rate(blobs, rates):
     X, y = blobs
     report = NBAdaClassifier(random_state=0).find_noise(X, flip(y, rates))
-    np.testing.assert_allclose(1 - np.diag(report.flips), rates, atol=0.04)
+    np.testing.assert_allclose(1 - np.diag(report.transition_matrix), rates, atol=0.04)
 
 
 def test_a_rare_class_is_not_dropped_for_being_hard():

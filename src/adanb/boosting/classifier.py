@@ -2,36 +2,30 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import accuracy_score
+from sklearn.base import clone
 
-from adanb._utils.progress import activity, progress
+from adanb._utils.progress import progress
 from adanb._utils.threads import Threads
-from adanb.boosting import search as sizing
-from adanb.boosting.binned_table import lay_out
-from adanb.boosting.hyperparameters import Settings
+from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.learners import EstimatorLearner
 from adanb.boosting.rounds import Round, boost
-from adanb.boosting.validation import Workshop
+from adanb.boosting.search import FEWEST_ROWS, Search
+from adanb.boosting.validation import FitContext
 from adanb.boosting.weights import log_scores
-from adanb.core.base import Rows, ScoringClassifier
-from adanb.core.binning import Binner
+from adanb.core.base import Rows, ScoringClassifier, accuracy
+from adanb.core.cross_fit import CrossFit
 from adanb.core.folds import Fold, make_folds
 from adanb.core.members import draw_seed, member_proba, member_votes
-from adanb.core.parameters import COUNT, POSITIVE, SHARE, check_parameters
+from adanb.core.parameters import ADABOOST, check_parameters
 from adanb.core.probabilities import softmax
+from adanb.core.row_scores import RowScores, Validation
 
-_ALLOWED: dict[str, list[Any]] = {
-    "n_estimators": ["auto", COUNT],
-    "learning_rate": ["auto", POSITIVE],
-    "max_depth": ["auto", None, COUNT],
-    "max_features": ["auto", None, "sqrt", "log2", COUNT, SHARE],
-    "min_samples_leaf": ["auto", COUNT],
-    "algorithm": ["auto", "SAMME", "SAMME.R", "M1"],
-}
 _ROWS_PER_TASK = 8000
 
 
@@ -63,7 +57,7 @@ class AdaBoostClassifier(ScoringClassifier):
 
     Attributes
     ----------
-    settings_ : list of Settings
+    settings_ : list of Hyperparameters
         What was grown. A search may blend two kinds of tree, which then stand one after the other.
     estimator_weights_, estimator_errors_ : ndarray of shape (n_rounds,)
     feature_importances_ : ndarray of shape (n_columns,)
@@ -104,83 +98,59 @@ class AdaBoostClassifier(ScoringClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Boost. The search never holds out a part of one of the `groups`."""
-        return self._fit(self._read_training(X, y, sample_weight, groups))
+        return self.fit_encoded(self._read_training(X, y, sample_weight, groups))
 
-    def _fit(self, data: Rows) -> Self:
-        data = data.weighted()
-        seed = draw_seed(self.random_state)
-        folds = make_folds(data.labels, data.groups, seed) if self._searches(data) else []
-        if folds:
-            self._fit_sized(data, folds, np.ones(len(data.labels)))
-            return self
-
-        # A table too small to search on gets the least depth at which columns can interact.
-        settings = Settings(**{"max_depth": 2, **self._given()})
-        self.settings_, self.offsets_ = [settings], np.zeros(len(data.classes))
+    def fit_encoded(self, data: Rows) -> Self:
+        data, seed = data.weighted(), draw_seed(self.random_state)
+        context: FitContext | None
         with Threads(self.n_jobs) as threads:
+            if folds := self._search_folds(data, seed):
+                context = FitContext.of(data, threads, seed)
+                return self._fit_by(Search(context, self._given(), folds))
+
+            # A table too small to search on gets the least depth at which columns can interact.
+            settings = Hyperparameters(**{"max_depth": 2, **self._given()})
+            self.settings_, self.offsets_ = [settings], np.zeros(len(data.classes))
+            self.validation_: Validation | None = None
             if self.estimator is None:
-                shop = self._workshop(data, threads, seed, np.ones(len(data.labels)))
-                source = shop.boost(settings, np.arange(len(data.labels)))
+                context = FitContext.of(data, threads, seed)
+                source = context.boost(settings, np.arange(len(data.labels)))
             else:
                 learner = EstimatorLearner(self.estimator, data, settings.algorithm == "SAMME.R")
-                shop, source = None, boost(learner, data.weights, settings, seed)
+                context, source = None, boost(learner, data.weights, settings, seed)
             wanted = islice(source, settings.n_estimators)
-            self._keep(list(progress(wanted, "Boosting", settings.n_estimators)), data, shop)
+            self._keep(list(progress(wanted, "Boosting", settings.n_estimators)), data, context)
         return self
 
-    def _fit_sized(
-        self,
-        data: Rows,
-        folds: list[Fold],
-        trust: np.ndarray,
-        flips: np.ndarray | None = None,
-        shortlist: list[str] | None = None,
-    ) -> sizing.Sized:
-        """Search and fit; `trust` and `flips` are as in `Workshop`."""
-        with Threads(self.n_jobs) as threads:
-            shop = self._workshop(data, threads, draw_seed(self.random_state), trust, flips)
-            sized = sizing.size_and_grow(shop, self._given(), folds, shortlist)
-        self.settings_, self.offsets_ = sized.settings, sized.offsets
-        self._keep(sized.rounds, data, shop)
-        return sized
-
-    def _out_of_fold(self, data: Rows, folds: list[Fold]) -> sizing.Opinions:
-        """Score each row by trees that never saw it; one binning and search serve all folds."""
-        with Threads(self.n_jobs) as threads:
-            seed, trust = draw_seed(self.random_state), np.ones(len(data.labels))
-            return sizing.out_of_fold(
-                self._workshop(data, threads, seed, trust), self._given(), folds
-            )
+    def cross_fit(self, data: Rows, seed: int, n_jobs: int | None) -> CrossFit:
+        if folds := self._search_folds(data, seed):
+            return _SearchedCrossFit(self, data, seed, folds)
+        return CrossFit(self, data, seed, None)  # each fit has threads of its own
 
     def _given(self) -> dict[str, Any]:
-        check_parameters(self, **_ALLOWED)
-        return {name: value for name in _ALLOWED if (value := getattr(self, name)) != "auto"}
+        check_parameters(self, **ADABOOST)
+        return {name: value for name in ADABOOST if (value := getattr(self, name)) != "auto"}
 
-    def _searches(self, data: Rows) -> bool:
+    def _search_folds(self, data: Rows, seed: int) -> list[Fold]:
+        """Return no folds if there is nothing to search for, or too little to search on."""
         is_fixed = self.estimator is not None or {"n_estimators", "max_depth"} <= set(self._given())
-        return not is_fixed and len(data.labels) >= sizing.FEWEST_ROWS and len(data.classes) > 1
+        if is_fixed or len(data.labels) < FEWEST_ROWS or len(data.classes) < 2:
+            return []
+        return make_folds(data.labels, data.groups, seed)
 
-    def _workshop(
-        self,
-        data: Rows,
-        threads: Threads,
-        seed: int,
-        trust: np.ndarray,
-        flips: np.ndarray | None = None,
-    ) -> Workshop:
-        with activity("Binning"):
-            self.binner_ = Binner.fit(data.values, data.encoder.n_categories, threads)
-            table = lay_out(data.values, self.binner_, threads)
-        return Workshop(table, data, threads, seed, trust, flips)
+    def _fit_by(self, search: Search) -> Self:
+        self.settings_, rounds, self.offsets_, self.validation_ = search.select_and_refit()
+        self._keep(rounds, search.context.data, search.context)
+        return self
 
-    def _keep(self, rounds: list[Round], data: Rows, shop: Workshop | None) -> None:
+    def _keep(self, rounds: list[Round], data: Rows, context: FitContext | None) -> None:
         n_columns = data.values.shape[1]
         self.estimator_weights_ = np.array([one.weight for one in rounds])
         self.estimator_errors_ = np.array([one.error for one in rounds])
-        self.estimators_ = [] if shop else [one.model for one in rounds]
-        self.trees_ = shop.join(rounds) if shop and rounds else None
-        if self.trees_:
-            self.binner_ = self.trees_.coarsen(self.binner_)
+        self.estimators_ = [] if context else [one.model for one in rounds]
+        self.trees_ = context.join(rounds) if context and rounds else None
+        if context and self.trees_:
+            self.binner_ = self.trees_.coarsen(context.binner)
         shares = [one.weight * one.importances for one in rounds if one.importances is not None]
         if len(shares) == len(rounds):
             total = np.sum([np.zeros(n_columns), *shares], axis=0)
@@ -192,11 +162,11 @@ class AdaBoostClassifier(ScoringClassifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""
-        return self._scores(self._read(X), softmax)
+        return self.encoded_scores(self._read(X), softmax)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each class's score or, for two classes, the log-odds of the second."""
-        return _as_decision(self._scores(self._read(X)))
+        return _as_decision(self.encoded_scores(self._read(X)))
 
     def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
         """Yield `decision_function` after each round."""
@@ -212,9 +182,11 @@ class AdaBoostClassifier(ScoringClassifier):
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """Yield the accuracy after each round."""
-        return (accuracy_score(y, p, sample_weight=sample_weight) for p in self.staged_predict(X))
+        return (accuracy(y, predicted, sample_weight) for predicted in self.staged_predict(X))
 
-    def _scores(self, values: np.ndarray, link: Callable[..., Any] = np.asarray) -> np.ndarray:
+    def encoded_scores(
+        self, values: np.ndarray, link: Callable[..., Any] = np.asarray
+    ) -> np.ndarray:
         """`link` turns scores into the result. Here, the threads can share its work."""
         if not (trees := self.trees_):
             scores = np.tile(self.offsets_, (len(values), 1))
@@ -252,6 +224,45 @@ class AdaBoostClassifier(ScoringClassifier):
             scores += weight * log_scores(member_proba(member, values, self), 0.0)
         else:
             scores[np.arange(len(values)), member_votes(member, values, self)] += weight
+
+
+class _SearchedCrossFit(CrossFit):
+    """One binning and one search serve every fold and the plain model."""
+
+    def __init__(
+        self, estimator: AdaBoostClassifier, data: Rows, seed: int, folds: list[Fold]
+    ) -> None:
+        super().__init__(estimator, data, seed, estimator.n_jobs)
+        self._folds = folds
+
+    @cached_property
+    def _search(self) -> Search:
+        context = FitContext.of(self.data, self.threads, draw_seed(self.estimator.random_state))
+        return Search(context, self.estimator._given(), self._folds)
+
+    def oof_scores(self) -> RowScores:
+        return self._search.oof_scores()
+
+    def fit(self) -> AdaBoostClassifier:
+        return clone(self.estimator).adopt(self.data)._fit_by(self._search)
+
+    def refit(
+        self,
+        sample_weight: np.ndarray,
+        transition_matrix: np.ndarray | None,
+        shortlist: list[str] | None,
+    ) -> AdaBoostClassifier:
+        """Stop the shortlisted candidates early again, since cleaner rows support more rounds.
+
+        Kept rows look cleaner than new rows will be, so dropped rows are held out too, and all are
+        scored through the transition matrix.
+        """
+        weights = self.data.weights * sample_weight
+        context = replace(
+            self._search.context, train_weights=weights, transition_matrix=transition_matrix
+        )
+        self._search = Search(context, self.estimator._given(), self._folds, shortlist)
+        return self.fit()
 
 
 def _as_decision(scores: np.ndarray) -> np.ndarray:

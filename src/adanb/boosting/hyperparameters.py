@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class Hyperparameters:
     """The defaults are textbook AdaBoost on stumps. Only the search sets the last three."""
 
     n_estimators: int = 50

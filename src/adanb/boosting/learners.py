@@ -8,19 +8,18 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
 from adanb._utils.threads import Threads, slices
 from adanb.boosting.binned_table import BinnedTable
 from adanb.boosting.cutting import LeafSize
 from adanb.boosting.growing import Grower, Tree
-from adanb.boosting.hyperparameters import Settings
+from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.routing import COLUMN, route
 from adanb.boosting.splitting import Limits
 from adanb.boosting.trees import TreePredictor
 from adanb.boosting.weights import tally, thin_out
 from adanb.core.base import Rows
-from adanb.core.members import fit_member, member_proba, member_votes
+from adanb.core.members import fit_member, member_proba, member_votes, weight_keyword
 
 _ROWS_PER_TASK = 1 << 16
 
@@ -38,7 +37,12 @@ class TreeLearner:
     takes_weights = True
 
     def __init__(
-        self, table: BinnedTable, data: Rows, rows: np.ndarray, settings: Settings, threads: Threads
+        self,
+        table: BinnedTable,
+        data: Rows,
+        rows: np.ndarray,
+        settings: Hyperparameters,
+        threads: Threads,
     ) -> None:
         self.table, self.rows, self.threads = table, rows.astype(np.uint32), threads
         self.labels, self.n_classes = data.labels[rows], len(data.classes)
@@ -101,7 +105,7 @@ class EstimatorLearner:
 
     def __post_init__(self) -> None:
         self.labels, self.n_classes = self.data.labels, len(self.data.classes)
-        self.takes_weights = has_fit_parameter(self.estimator, "sample_weight")
+        self.takes_weights = weight_keyword(self.estimator) is not None
 
     def fit(self, weights: np.ndarray, resampled: np.ndarray | None, seed: int) -> Fitted:
         data = self.data

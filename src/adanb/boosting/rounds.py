@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adanb.boosting.hyperparameters import Settings
+from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.learners import EstimatorLearner, Fitted, TreeLearner
 from adanb.boosting.weights import SMALLEST_WEIGHT, log_scores, reweigh, tally
 
@@ -28,7 +28,10 @@ class Round(NamedTuple):
 
 
 def boost(
-    learner: TreeLearner | EstimatorLearner, weights: np.ndarray, settings: Settings, seed: int
+    learner: TreeLearner | EstimatorLearner,
+    weights: np.ndarray,
+    settings: Hyperparameters,
+    seed: int,
 ) -> Iterator[Round]:
     """Yield rounds until another would add nothing. `weights` are positive, one a row."""
     n_rows = max(len(weights), min(weights.sum(), 1e12))  # a weight counts as that many rows

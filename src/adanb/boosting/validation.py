@@ -1,84 +1,92 @@
-"""Racing a few kinds of tree against each other on held-out rows."""
+"""Boosting a few candidates side by side, and stopping each early on held-out rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from adanb._utils.progress import progress
+from adanb._utils.progress import activity, progress
 from adanb._utils.threads import Threads
-from adanb.boosting.binned_table import BinnedTable
-from adanb.boosting.hyperparameters import Settings
+from adanb.boosting.binned_table import BinnedTable, lay_out
+from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.learners import TreeLearner
 from adanb.boosting.rounds import Round, boost
 from adanb.boosting.trees import Trees
 from adanb.core.base import Rows
+from adanb.core.binning import Binner
 from adanb.core.calibration import Blend, Calibrator
 from adanb.core.folds import Fold, held_rows
 
-# The shares of a recipe's rounds at which it is scored.
-_LAPS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1.0)
+# The shares of a candidate's rounds at which it is scored.
+_CHECKPOINTS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1.0)
 _FEWEST_ROUNDS = 10
-# A recipe drops out when it trails the leader by more than this many of its last lap's gains.
-_LAPS_TO_CATCH_UP = 3
-_CHANCE = 0.5  # a difference in log-likelihood that means nothing
+# A candidate stops when it trails the best by more than this many times its latest gain.
+_GAINS_TO_CATCH_UP = 3
+_TOLERANCE = 0.5  # a difference in log-likelihood that means nothing
 # In about rows times rounds. Ctrl-C and progress bars wait for no more than one step.
 _COST_PER_STEP = 750_000
 
 
 @dataclass
-class Workshop:
+class FitContext:
     """What all the trees of one fit share."""
 
+    binner: Binner
     table: BinnedTable
     data: Rows
     threads: Threads
     seed: int
-    trust: np.ndarray  # (n_rows,) scales each row's weight in training, but not when held out
-    flips: np.ndarray | None = None  # how held-out labels are known to be flipped
+    train_weights: np.ndarray  # (n_rows,); a held-out row keeps its weight in `data`
+    transition_matrix: np.ndarray | None = None  # how held-out labels are known to be flipped
 
-    def boost(self, settings: Settings, rows: np.ndarray) -> Iterator[Round]:
-        rows = rows[self.trust[rows] > 0]
+    @classmethod
+    def of(cls, data: Rows, threads: Threads, seed: int) -> Self:
+        with activity("Binning"):
+            binner = Binner.fit(data.values, data.encoder.n_categories, threads)
+            table = lay_out(data.values, binner, threads)
+        return cls(binner, table, data, threads, seed, data.weights)
+
+    def boost(self, settings: Hyperparameters, rows: np.ndarray) -> Iterator[Round]:
+        rows = rows[self.train_weights[rows] > 0]
         if len(rows) == 0:
             return iter(())
         learner = TreeLearner(self.table, self.data, rows, settings, self.threads)
-        weights = self.data.weights[rows] * self.trust[rows]
-        return boost(learner, weights, settings, self.seed)
+        return boost(learner, self.train_weights[rows], settings, self.seed)
 
     def join(self, rounds: Sequence[Round]) -> Trees:
         predictors, weights = [r.model for r in rounds], [r.weight for r in rounds]
         return Trees.join(predictors, weights, len(self.table.sizes), len(self.data.classes))
 
     def calibrate(
-        self, opinions: Sequence[np.ndarray], rows: np.ndarray, start: Blend | None = None
+        self, scores: Sequence[np.ndarray], rows: np.ndarray, start: Blend | None = None
     ) -> Blend:
-        calibrator = Calibrator(opinions, self.data.labels[rows], self.data.weights[rows])
-        return calibrator.fit(self.flips, start=start)
+        calibrator = Calibrator(scores, self.data.labels[rows], self.data.weights[rows])
+        return calibrator.fit(self.transition_matrix, start=start)
 
 
 class Run:
-    """One recipe boosting on one fold, with its running scores for the held-out rows."""
+    """One candidate boosting on one fold, with its running scores for the held-out rows."""
 
     def __init__(
-        self, shop: Workshop, settings: Settings, fold: Fold, keep_rounds: bool = False
+        self, context: FitContext, settings: Hyperparameters, fold: Fold, keep_rounds: bool = False
     ) -> None:
-        self.shop, self.held, self.keep_rounds = shop, fold.held, keep_rounds
+        self.context, self.held, self.keep_rounds = context, fold.held, keep_rounds
         self.settings = settings
-        self.scores = np.zeros((len(fold.held), len(shop.data.classes)))
-        self.importances = np.zeros(len(shop.table.sizes))
+        self.scores = np.zeros((len(fold.held), len(context.data.classes)))
+        self.importances = np.zeros(len(context.table.sizes))
         self.rounds: list[Round] = []
         self.n_rounds = 0
-        self.cost = len(fold.train) * (1 + len(shop.table.sizes) // 200)
-        self._held_bins = shop.table.by_column.take(fold.held, axis=1)
-        self._source = shop.boost(settings, fold.train)
+        self.cost = len(fold.train) * (1 + len(context.table.sizes) // 200)
+        self._held_bins = context.table.by_column.take(fold.held, axis=1)
+        self._source = context.boost(settings, fold.train)
 
     def step(self, wanted: int) -> None:
         rounds = list(islice(self._source, wanted))
         self.n_rounds += wanted
         if rounds and len(self.held):
-            self.shop.join(rounds).add_votes(self._held_bins, self.scores)
+            self.context.join(rounds).add_votes(self._held_bins, self.scores)
         self.importances += sum(r.importances for r in rounds)  # type: ignore[misc]
         self.rounds += rounds * self.keep_rounds
 
@@ -92,10 +100,10 @@ def advance(goals: dict[Run, int], threads: Threads, description: str) -> None:
         threads.map(lambda share: share[0].step(share[1]), shares)
 
 
-class Finisher(NamedTuple):
-    """A recipe, cut to its best number of rounds."""
+class CandidateResult(NamedTuple):
+    """A candidate, cut to its best number of rounds."""
 
-    settings: Settings
+    settings: Hyperparameters
     loss: float
     scores: np.ndarray  # for the held-out rows of the folds, one fold after another
     importances: np.ndarray
@@ -103,56 +111,77 @@ class Finisher(NamedTuple):
 
 
 @dataclass
-class _Entrant:
+class _Candidate:
     runs: list[Run]
-    laps: list[int]
-    best: Finisher = field(init=False)
+    checkpoints: list[int]  # the rounds at which it is still to be scored
+    best: CandidateResult = field(init=False)
     blend: Blend | None = None
     gain: float = np.inf
 
-    def score(self, shop: Workshop, rows: np.ndarray) -> None:
-        n_rounds, is_first = self.laps.pop(0), self.blend is None
+    def score(self, context: FitContext, rows: np.ndarray) -> None:
+        n_rounds, is_first = self.checkpoints.pop(0), self.blend is None
         scores = np.concatenate([run.scores for run in self.runs])
-        self.blend = shop.calibrate([scores], rows, self.blend)
+        self.blend = context.calibrate([scores], rows, self.blend)
         self.gain = np.inf if is_first else self.best.loss - self.blend.loss
-        if self.gain > -_CHANCE:  # on a tie, more rounds are steadier
+        if self.gain > -_TOLERANCE:  # on a tie, more rounds are steadier
             settings = replace(self.runs[0].settings, n_estimators=n_rounds)
             importances = np.sum([run.importances for run in self.runs], axis=0)
             rounds = self.runs[0].rounds.copy()
-            self.best = Finisher(settings, self.blend.loss, scores, importances, rounds)
+            self.best = CandidateResult(settings, self.blend.loss, scores, importances, rounds)
+
+    def may_reach(self, loss: float) -> bool:
+        return self.best.loss - loss < _GAINS_TO_CATCH_UP * (self.gain + _TOLERANCE)
 
 
-def race(
-    shop: Workshop,
-    recipes: dict[str, Settings],
-    folds: Sequence[Fold],
-    *,
-    choose_rounds: bool,
-    keep_rounds: bool = False,
-) -> dict[str, Finisher]:
-    """Boost each recipe while it improves and might still win. Return each at its best."""
-    rows = held_rows(folds)
-    entrants = {
-        name: _Entrant(
-            [Run(shop, recipe, fold, keep_rounds) for fold in folds],
-            _laps(recipe.n_estimators) if choose_rounds else [recipe.n_estimators],
-        )
-        for name, recipe in recipes.items()
-    }
-    running = list(entrants.values())
-    while running:
-        goals = {run: entrant.laps[0] for entrant in running for run in entrant.runs}
-        advance(goals, shop.threads, "Sizing AdaBoost")
-        shop.threads.map(lambda entrant: entrant.score(shop, rows), running, "Calibrating")
-        lead = min(entrant.best.loss for entrant in entrants.values())
-        running = [
-            entrant
-            for entrant in running
-            if entrant.laps
-            and entrant.best.loss - lead < _LAPS_TO_CATCH_UP * (entrant.gain + _CHANCE)
-        ]
-    return {name: entrant.best for name, entrant in entrants.items()}
+class EarlyStopping:
+    """Boosts each candidate while it improves and might still win."""
+
+    def __init__(
+        self,
+        context: FitContext,
+        candidates: dict[str, Hyperparameters],
+        folds: Sequence[Fold],
+        *,
+        choose_rounds: bool,
+        keep_rounds: bool = False,
+    ) -> None:
+        self._context, self._rows = context, held_rows(folds)
+        self._candidates = {
+            name: _Candidate(
+                [Run(context, settings, fold, keep_rounds) for fold in folds],
+                _checkpoints(settings.n_estimators) if choose_rounds else [settings.n_estimators],
+            )
+            for name, settings in candidates.items()
+        }
+        self._advance(list(self._candidates.values()))
+
+    def screen(self) -> dict[str, CandidateResult]:
+        """Return each candidate at its best so far, short of its last checkpoint."""
+        return self._run(checkpoints_left=1)
+
+    def finish(self) -> dict[str, CandidateResult]:
+        """Return each candidate at its best, which is the same whether or not `screen` ran."""
+        self.screen()
+        return self._run(checkpoints_left=0)
+
+    def _run(self, checkpoints_left: int) -> dict[str, CandidateResult]:
+        while True:
+            least_loss = min(candidate.best.loss for candidate in self._candidates.values())
+            running = [
+                candidate
+                for candidate in self._candidates.values()
+                if len(candidate.checkpoints) > checkpoints_left and candidate.may_reach(least_loss)
+            ]
+            if not running:
+                return {name: candidate.best for name, candidate in self._candidates.items()}
+            self._advance(running)
+
+    def _advance(self, running: list[_Candidate]) -> None:
+        context = self._context
+        goals = {run: candidate.checkpoints[0] for candidate in running for run in candidate.runs}
+        advance(goals, context.threads, "Sizing AdaBoost")
+        context.threads.map(lambda each: each.score(context, self._rows), running, "Calibrating")
 
 
-def _laps(most_rounds: int) -> list[int]:
-    return sorted({max(_FEWEST_ROUNDS, round(share * most_rounds)) for share in _LAPS})
+def _checkpoints(most_rounds: int) -> list[int]:
+    return sorted({max(_FEWEST_ROUNDS, round(share * most_rounds)) for share in _CHECKPOINTS})

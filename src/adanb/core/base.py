@@ -13,6 +13,7 @@ from sklearn.utils.validation import validate_data
 
 from adanb.core.encoding import TableEncoder, as_table
 from adanb.core.probabilities import log_softmax, softmax
+from adanb.core.row_scores import GivenLabels
 
 
 @dataclass
@@ -26,6 +27,29 @@ class Rows:
     classes: np.ndarray
     encoder: TableEncoder
     feature_names: np.ndarray | None
+
+    @classmethod
+    def read(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Check and encode the arguments of `fit`."""
+        X = as_table(X)
+        # scikit-learn would turn pandas' nullable integers and booleans into floats.
+        y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
+        check_consistent_length(X, y, groups)
+        if groups is not None:
+            groups = encode_groups(groups)
+        weights = _check_weights(sample_weight, len(y))
+        classes, labels = _encode_labels(y)
+        encoder = TableEncoder.fit(X)
+        is_named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        names = np.asarray(X.columns, dtype=object) if is_named else None
+        return cls(encoder.encode(X), labels, weights, groups, classes, encoder, names)
+
+    @property
+    def given(self) -> GivenLabels:
+        return GivenLabels(self.classes, self.labels, self.weights, self.groups)
+
+    def reweighted(self, factors: np.ndarray) -> Self:
+        return replace(self, weights=self.weights * factors)
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(
@@ -61,9 +85,15 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy. Unlike scikit-learn's measure, it takes any label type."""
-        predicted = self.predict(X)
-        is_right = predicted == np.asarray(y).reshape(len(predicted))
-        return float(np.average(is_right, weights=sample_weight))
+        return accuracy(y, self.predict(X), sample_weight)
+
+    def adopt(self, data: Rows) -> Self:
+        """Take on the columns and classes of rows that are already encoded."""
+        self.classes_, self.encoder_ = data.classes, data.encoder
+        self.n_features_in_ = data.values.shape[1]
+        if data.feature_names is not None:
+            self.feature_names_in_ = data.feature_names
+        return self
 
     def _read_training(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
         """Check and encode the arguments of `fit`; set `classes_` and `encoder_`."""
@@ -72,16 +102,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             delattr(self, name)
         X = as_table(X)
         validate_data(self, X, y, skip_check_array=True)
-        # scikit-learn would turn pandas' nullable integers and booleans into floats.
-        y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
-        check_consistent_length(X, y, groups)
-        if groups is not None:
-            groups = encode_groups(groups)
-        weights = _check_weights(sample_weight, len(y))
-        self.classes_, labels = _encode_labels(y)
-        self.encoder_ = TableEncoder.fit(X)
-        values, names = self.encoder_.encode(X), getattr(self, "feature_names_in_", None)
-        return Rows(values, labels, weights, groups, self.classes_, self.encoder_, names)
+        data = Rows.read(X, y, sample_weight, groups)
+        self.adopt(data)
+        return data
 
     def _read(self, X: Any) -> np.ndarray:
         """Check and encode rows to predict."""
@@ -109,30 +132,27 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 class ScoringClassifier(TableClassifier):
     """A classifier whose scores are log-probabilities, up to a constant a row.
 
-    `_fit` and `_scores` take encoded rows, so a hybrid encodes its table once for all its parts.
+    It also takes encoded rows, so that a hybrid encodes its table once for all its parts.
     """
 
-    def _adopt(self, data: Rows) -> Self:
-        """Take on the columns and classes of rows that another estimator has read."""
-        self.classes_, self.encoder_ = data.classes, data.encoder
-        self.n_features_in_ = data.values.shape[1]
-        if data.feature_names is not None:
-            self.feature_names_in_ = data.feature_names
-        return self
-
-    def _fit(self, data: Rows) -> Self:
+    def fit_encoded(self, data: Rows) -> Self:
         raise NotImplementedError
 
-    def _scores(self, values: np.ndarray) -> np.ndarray:
+    def encoded_scores(self, values: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""
-        return softmax(self._scores(self._read(X)))
+        return softmax(self.encoded_scores(self._read(X)))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return the logarithm of `predict_proba`, without its underflow."""
-        return log_softmax(self._scores(self._read(X)))
+        return log_softmax(self.encoded_scores(self._read(X)))
+
+
+def accuracy(y: Any, predicted: np.ndarray, sample_weight: Any) -> float:
+    is_right = predicted == np.asarray(y).reshape(len(predicted))
+    return float(np.average(is_right, weights=sample_weight))
 
 
 def encode_groups(groups: Any) -> np.ndarray:

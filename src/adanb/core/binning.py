@@ -1,8 +1,8 @@
 """Cutting columns into at most 255 bins, so that a cell takes one byte.
 
-Bin 0 is a missing cell. Each column has a *guide*: for a numeric column, the rising edges
-between its bins; for a category column, the bin of each code. A column that nothing
-reads is stored as a category column with an empty guide, and is skipped.
+Bin 0 is a missing cell. A numeric column's *thresholds* are the rising edges between its bins. A
+category column has the bin of each code in their place. A column that nothing reads is stored as a
+category column with none, and is skipped.
 """
 
 from collections.abc import Callable
@@ -40,10 +40,10 @@ def float32_midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Binner:
-    """The guides of all columns, end to end."""
+    """The thresholds of all columns, end to end."""
 
-    guides: np.ndarray
-    starts: np.ndarray  # (n_columns + 1,), where each column's guide begins
+    bin_thresholds: np.ndarray
+    starts: np.ndarray  # (n_columns + 1,), where each column's thresholds begin
     is_category: np.ndarray  # (n_columns,)
 
     def __post_init__(self) -> None:
@@ -51,7 +51,7 @@ class Binner:
         lengths = np.diff(self.starts)
         if len(lengths) != len(self.is_category) or self.starts[0] != 0 or lengths.min() < 0:
             raise ValueError("The bins do not match the columns.")
-        if self.starts[-1] != len(self.guides):
+        if self.starts[-1] != len(self.bin_thresholds):
             raise ValueError("The bins do not match their edges.")
 
     @classmethod
@@ -97,12 +97,14 @@ class Binner:
         low, high = (np.concatenate([[], *(pair[side] for pair in pairs)]) for side in (0, 1))
         edges = between(low, high)
         edges = np.where(edges < high, edges, low)  # neighbouring floats have nothing between
-        numeric_guides = iter(np.split(edges, np.cumsum([len(pair[0]) for pair in pairs])))
-        guides = [
-            _category_bins(values[:, column], count) if count else next(numeric_guides)
+        by_numeric_column = iter(np.split(edges, np.cumsum([len(pair[0]) for pair in pairs])))
+        thresholds = [
+            _category_bins(values[:, column], count) if count else next(by_numeric_column)
             for column, count in enumerate(n_categories)
         ]
-        return cls(np.concatenate(guides), np.cumsum([0, *map(len, guides)]), n_categories > 0)
+        return cls(
+            np.concatenate(thresholds), np.cumsum([0, *map(len, thresholds)]), n_categories > 0
+        )
 
     @property
     def sizes(self) -> np.ndarray:
@@ -110,8 +112,8 @@ class Binner:
         lengths = np.diff(self.starts)
         return np.where(self.is_category, np.minimum(lengths, MAX_BINS), lengths + 1) + 1
 
-    def guide(self, column: int) -> np.ndarray:
-        return self.guides[self.starts[column] : self.starts[column + 1]]
+    def thresholds_of(self, column: int) -> np.ndarray:
+        return self.bin_thresholds[self.starts[column] : self.starts[column + 1]]
 
     def keeping(self, is_tested: np.ndarray) -> Self:
         """Return a binner with only the edges just above the bins marked in (n_columns, 256).
@@ -124,7 +126,7 @@ class Binner:
         is_used = is_tested.max(axis=1)
         is_kept = np.where(self.is_category[columns], is_used[columns], is_tested[columns, bins])
         starts = np.r_[0, is_kept.cumsum()][self.starts]
-        return type(self)(self.guides[is_kept], starts, self.is_category | ~is_used)
+        return type(self)(self.bin_thresholds[is_kept], starts, self.is_category | ~is_used)
 
     def transform(self, values: np.ndarray, threads: Threads) -> np.ndarray:
         """Return the bins of an encoded table, as uint8 of shape (n_columns, n_rows)."""
@@ -134,7 +136,9 @@ class Binner:
 
         def assign(block: np.ndarray, rows: slice) -> None:
             spare = np.empty(_ROWS_PER_TILE, block.dtype)
-            _assign_bins(block, self.guides, self.starts, self.is_category, bins, rows.start, spare)
+            _assign_bins(
+                block, self.bin_thresholds, self.starts, self.is_category, bins, rows.start, spare
+            )
 
         threads.map_blocks(assign, values)
         return bins
@@ -204,7 +208,7 @@ def _bin_starts(ordered: np.ndarray, rows_before: np.ndarray, n_bins: int) -> np
 @lean_kernel
 def _assign_bins(
     block: np.ndarray,
-    guides: np.ndarray,
+    thresholds: np.ndarray,
     starts: np.ndarray,
     is_category: np.ndarray,
     by_column: np.ndarray,
@@ -218,17 +222,17 @@ def _assign_bins(
             ahead = (first + len(tile)) * block.shape[1] + column * len(tile)
             for cell in range(ahead, ahead + len(tile), _BYTES_PER_LINE // block.itemsize):
                 prefetch(block, cell)
-            guide, cells = guides[starts[column] : starts[column + 1]], spare[: len(tile)]
-            if is_category[column] and len(guide) == 0:
+            own, cells = thresholds[starts[column] : starts[column + 1]], spare[: len(tile)]
+            if is_category[column] and len(own) == 0:
                 continue
             for i in range(len(cells)):
                 cells[i] = tile[i, column]
             bins = by_column[column, first_row + first :]
             if is_category[column]:
                 for i in range(len(cells)):
-                    bins[i] = guide[int(cells[i])] if 0 <= cells[i] < len(guide) else MISSING
+                    bins[i] = own[int(cells[i])] if 0 <= cells[i] < len(own) else MISSING
             else:
-                _search(guide, cells, bins)
+                _search(own, cells, bins)
 
 
 @inlined

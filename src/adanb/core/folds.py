@@ -12,7 +12,7 @@ class Fold(NamedTuple):
     train: np.ndarray
     held: np.ndarray
 
-    def sampled(self, seed: int, most_train: int, most_held: float = np.inf) -> "Fold":
+    def sampled(self, seed: int, most_train: float, most_held: float = np.inf) -> "Fold":
         """Return the fold with at most so many rows on each side."""
         rng = np.random.default_rng(seed)
         train, held = (

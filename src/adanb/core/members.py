@@ -8,13 +8,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from adanb.core.base import Rows, ScoringClassifier, TableClassifier
-from adanb.core.probabilities import softmax
+from adanb.core.probabilities import log_softmax, softmax
+
+# A forest's probability of 0 means "under one tree's vote", not "impossible".
+_LEAST_PROBABILITY = 1e-3
+_LEAST_LOG_PROBABILITY = -30.0
 
 
 def draw_seed(random_state: Any) -> int:
@@ -37,16 +42,26 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     return member.set_params(**dict.fromkeys(unseeded, seed))
 
 
+def weight_keyword(estimator: Any) -> str | None:
+    """Return the argument of `fit` that takes row weights. A `Pipeline`'s go to its last step."""
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        keyword = weight_keyword(last)
+        is_routed = get_config()["enable_metadata_routing"]
+        return keyword if keyword is None or is_routed else f"{name}__{keyword}"
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+
+
 def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
     """Fit a clone, with the weights and groups that it can take."""
     member = seeded_clone(estimator, seed)
     if isinstance(member, ScoringClassifier):
-        return member._adopt(data)._fit(data)
+        return member.adopt(data).fit_encoded(data)
     data, extras = data.weighted(), {}
     if np.ptp(data.labels) == 0:  # as in the fold that holds out a class of one row
         member = DummyClassifier()
-    if (data.weights != 1).any() and has_fit_parameter(member, "sample_weight"):
-        extras["sample_weight"] = data.weights
+    if (data.weights != 1).any() and (keyword := weight_keyword(member)):
+        extras[keyword] = data.weights
     if data.groups is not None and has_fit_parameter(member, "groups"):
         extras["groups"] = data.groups
     member.fit(
@@ -60,7 +75,7 @@ def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
 def member_votes(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
     """Return the position among the owner's classes of the member's prediction for each row."""
     if isinstance(member, ScoringClassifier):
-        return member._scores(values).argmax(axis=1).astype(np.int32)
+        return member.encoded_scores(values).argmax(axis=1).astype(np.int32)
     classes, encoder = _layout(owner)
     return classes.get_indexer(member.predict(encoder.as_frame(values, member))).astype(np.int32)
 
@@ -68,7 +83,7 @@ def member_votes(member: Any, values: np.ndarray, owner: Rows | TableClassifier)
 def member_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
     """Return a probability for each of the owner's classes, even one the member never saw."""
     if isinstance(member, ScoringClassifier):
-        return softmax(member._scores(values))
+        return softmax(member.encoded_scores(values))
     classes, encoder = _layout(owner)
     if not hasattr(member, "predict_proba"):
         return np.eye(len(classes))[member_votes(member, values, owner)]
@@ -77,6 +92,13 @@ def member_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier)
         encoder.as_frame(values, member)
     )
     return proba
+
+
+def member_log_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
+    """Return the logarithm of `member_proba`, kept finite."""
+    if isinstance(member, ScoringClassifier):
+        return np.maximum(log_softmax(member.encoded_scores(values)), _LEAST_LOG_PROBABILITY)
+    return np.log(member_proba(member, values, owner) + _LEAST_PROBABILITY)
 
 
 def _layout(owner: Rows | TableClassifier) -> tuple[pd.Index, Any]:

@@ -1,4 +1,7 @@
-"""Checking an estimator's parameters, with a message that names the one at fault."""
+"""The values that estimators' parameters may take.
+
+It imports nothing heavy, since `params.yaml` is checked against the same constraints.
+"""
 
 from math import inf
 from numbers import Integral, Real
@@ -30,12 +33,31 @@ NOT_NEGATIVE = Between(Real, 0)
 SHARE = Between(Real, 0, 1, above_low=True)
 
 
+ADABOOST: dict[str, list[Any]] = {
+    "n_estimators": ["auto", COUNT],
+    "learning_rate": ["auto", POSITIVE],
+    "max_depth": ["auto", None, COUNT],
+    "max_features": ["auto", None, "sqrt", "log2", COUNT, SHARE],
+    "min_samples_leaf": ["auto", COUNT],
+    "algorithm": ["auto", "SAMME", "SAMME.R", "M1"],
+}
+NAIVE_BAYES: dict[str, list[Any]] = {
+    "numeric": ["auto", "binned", "gaussian"],
+    "alpha": [NOT_NEGATIVE],
+    "n_bins": ["auto", Between(Integral, 2, 255)],
+    "var_smoothing": [NOT_NEGATIVE],
+    "variance_floor": ["column", "shared"],
+    "all_gaussian": [False, True],
+}
+FILTER: dict[str, list[Any]] = {"rule": ["posterior", "misclassified", "consensus"]}
+
+
+def check_value(name: str, value: Any, options: list[Any]) -> None:
+    """Raise unless `value` equals, or lies in, one of the `options`."""
+    if not any(o.admits(value) if isinstance(o, Between) else o == value for o in options):
+        raise ValueError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r}.")
+
+
 def check_parameters(estimator: Any, **allowed: list[Any]) -> None:
-    """Raise unless each named parameter equals, or lies in, one of its options."""
     for name, options in allowed.items():
-        value = getattr(estimator, name)
-        if not any(o.admits(value) if isinstance(o, Between) else o == value for o in options):
-            choices = " or ".join(map(repr, options))
-            raise ValueError(
-                f"{type(estimator).__name__}'s {name} must be {choices}, not {value!r}."
-            )
+        check_value(f"{type(estimator).__name__}'s {name}", getattr(estimator, name), options)

@@ -7,7 +7,7 @@ A file is three lines, then the bytes of its arrays end to end:
     <JSON>
 
 In the JSON, null, booleans, finite numbers, text and lists stand for themselves. Anything else
-is `{name: contents}`, where the name is a key of `_CLASSES` or `_VALUES`, or "array".
+is `{name: contents}`, where the name is a key of `STORED` or `_VALUES`, or "array".
 """
 
 import dataclasses
@@ -17,7 +17,7 @@ import math
 import os
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
@@ -30,28 +30,12 @@ import pandas as pd
 
 from adanb._utils.errors import InputError
 from adanb._utils.files import replacing
+from adanb.io import stored_format_1
+from adanb.io.stored_names import STORED
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-# All that a file may build. Files hold only the names, so a class is free to move.
-_CLASSES = {
-    "AdaBoostClassifier": "adanb.boosting.classifier",
-    "AdaNBClassifier": "adanb.hybrid.classifiers",
-    "BaggingClassifier": "adanb.hybrid.bagging",
-    "Binner": "adanb.core.binning",
-    "C45Classifier": "adanb.tree.c45.classifier",
-    "CARTClassifier": "adanb.tree.cart.classifier",
-    "DecisionTree": "adanb.tree.structure",
-    "Gaussians": "adanb.naive_bayes.gaussians",
-    "NBAdaClassifier": "adanb.hybrid.classifiers",
-    "NaiveBayesClassifier": "adanb.naive_bayes.classifier",
-    "NoiseFilteredClassifier": "adanb.hybrid.classifiers",
-    "NoiseReport": "adanb.noise.report",
-    "Settings": "adanb.boosting.hyperparameters",
-    "TableEncoder": "adanb.core.encoding",
-    "Tables": "adanb.naive_bayes.counts",
-    "Trees": "adanb.boosting.trees",
-}
+_KIND_AT = {stored.place: kind for kind, stored in STORED.items()}
 _RAW_KINDS = "biufcmMSU"  # dtypes whose bytes hold no pointer
 
 
@@ -123,20 +107,20 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Read what `save` wrote."""
     try:
         with Path(path).open("rb") as file:
-            _check_version(file.readline(32), path)
+            version = _read_version(file.readline(32), path)
             checksum, text, raw = file.readline(), file.readline(), file.read()
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror}.") from None
     if checksum != b"%08x\n" % zlib.crc32(raw, zlib.crc32(text)):
         raise InputError(f"{path} is damaged: its checksum is wrong. Copy or train it again.")
     try:
-        return json.loads(text, object_hook=_Decoder(raw))
+        return json.loads(text, object_hook=_Decoder(raw, version))
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
         raise InputError(f"{path} is damaged, or needs a newer adanb: {e}") from e
 
 
-def _check_version(first_line: bytes, path: object) -> None:
-    found = re.fullmatch(rb"adanb model (\d+)\r?\n", first_line)
+def _read_version(first_line: bytes, path: object) -> int:
+    found = re.fullmatch(rb"adanb model ([1-9]\d*)\r?\n", first_line)
     if not found:
         raise InputError(f"{path} is not a model saved by adanb.")
     if int(found[1]) > FORMAT_VERSION:
@@ -144,6 +128,7 @@ def _check_version(first_line: bytes, path: object) -> None:
             f"{path} was saved by a newer adanb, in format {int(found[1])}; "
             f"this one reads up to format {FORMAT_VERSION}. Upgrade adanb."
         )
+    return int(found[1])
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -159,22 +144,41 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"array": [dtype.str, value.shape]}
     if name := _NAME_OF.get(np.generic if isinstance(value, np.generic) else kind):
         return {name: _encode(_VALUES[name].take_apart(value), arrays)}
-    if _CLASSES.get(kind.__name__) == kind.__module__:
-        return {kind.__name__: _encode(_state(value), arrays)}
+    if name := _KIND_AT.get(f"{kind.__module__}.{kind.__name__}"):
+        return {name: _encode(_state(value, STORED[name].fields), arrays)}
     raise InputError(
         f"Cannot save {kind.__name__} (from {kind.__module__}): a model file holds only adanb's "
         "own classifiers and plain values, so that loading it runs no code."
     )
 
 
-def _state(instance: Any) -> list[dict[str, Any]]:
+def _state(instance: Any, fields: dict[str, str]) -> list[dict[str, Any]]:
     """Return the constructor's arguments, and the attributes that fitting added."""
+    stored_as = {attribute: name for name, attribute in fields.items()}
+
+    def values(names: Iterable[str]) -> dict[str, Any]:
+        return {stored_as.get(name, name): getattr(instance, name) for name in names}
+
     if dataclasses.is_dataclass(instance):
-        names = [field.name for field in dataclasses.fields(instance) if field.init]
-        return [{name: getattr(instance, name) for name in names}, {}]
+        return [values(field.name for field in dataclasses.fields(instance) if field.init), {}]
     arguments = instance.get_params(deep=False)
-    fitted = sorted(vars(instance).keys() - {*arguments, "_metadata_request"})
-    return [arguments, {name: getattr(instance, name) for name in fitted}]
+    return [arguments, values(sorted(vars(instance).keys() - {*arguments, "_metadata_request"}))]
+
+
+def _build(kind: str, arguments: dict[str, Any], fitted: dict[str, Any]) -> Any:
+    """Undo `_state`."""
+    place, fields = STORED[kind]
+    module, _, class_name = place.rpartition(".")
+    built = getattr(import_module(module), class_name)
+
+    def renamed(values: dict[str, Any]) -> dict[str, Any]:
+        return {fields.get(name, name): value for name, value in values.items()}
+
+    instance = built(**renamed(arguments) if dataclasses.is_dataclass(built) else arguments)
+    if taken := [attribute for attribute in renamed(fitted) if hasattr(built, attribute)]:
+        raise ValueError(f"it replaces {class_name}.{taken[0]}.")
+    vars(instance).update(renamed(fitted))
+    return instance
 
 
 @dataclasses.dataclass
@@ -182,6 +186,7 @@ class _Decoder:
     """Rebuilds each `{name: contents}` as the JSON parser closes it, so inner values come first."""
 
     raw: bytes
+    version: int
     position: int = 0
 
     def __call__(self, tagged: dict[str, Any]) -> Any:
@@ -190,14 +195,11 @@ class _Decoder:
             return self._next_array(np.dtype(contents[0]), contents[1])
         if name in _VALUES:
             return _VALUES[name].rebuild(contents)
-        if name not in _CLASSES:
+        if self.version == 1 and name in stored_format_1.KINDS:
+            name, *contents = stored_format_1.migrate(name, *contents)
+        if name not in STORED:
             raise ValueError(f"it holds an unknown {name!r}.")
-        arguments, fitted = contents
-        instance = getattr(import_module(_CLASSES[name]), name)(**arguments)
-        if taken := [attribute for attribute in fitted if hasattr(type(instance), attribute)]:
-            raise ValueError(f"it replaces {name}.{taken[0]}.")
-        vars(instance).update(fitted)
-        return instance
+        return _build(name, *contents)
 
     def _next_array(self, dtype: np.dtype, shape: list[int]) -> np.ndarray:
         if dtype.kind not in _RAW_KINDS:

@@ -1,6 +1,5 @@
 """The naive Bayes estimator."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from adanb._utils.threads import Threads
 from adanb.core.base import Rows, ScoringClassifier
-from adanb.core.binning import MAX_BINS
-from adanb.core.parameters import NOT_NEGATIVE, Between, check_parameters
+from adanb.core.cross_fit import CrossFit
+from adanb.core.parameters import NAIVE_BAYES, check_parameters
 from adanb.naive_bayes.counts import Tables, add_slots
 from adanb.naive_bayes.exponents import fit_exponents
 from adanb.naive_bayes.gaussians import Gaussians
@@ -71,18 +70,10 @@ class NaiveBayesClassifier(ScoringClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Count the tables and measure the Gaussians. A weight counts as that many rows."""
-        return self._fit(self._read_training(X, y, sample_weight))
+        return self.fit_encoded(self._read_training(X, y, sample_weight))
 
-    def _fit(self, data: Rows) -> Self:
-        check_parameters(
-            self,
-            numeric=["auto", "binned", "gaussian"],
-            alpha=[NOT_NEGATIVE],
-            n_bins=["auto", Between(Integral, 2, MAX_BINS)],
-            var_smoothing=[NOT_NEGATIVE],
-            variance_floor=["column", "shared"],
-            all_gaussian=[False, True],
-        )
+    def fit_encoded(self, data: Rows) -> Self:
+        check_parameters(self, **NAIVE_BAYES)
         data = data.weighted()
         self.class_prior_ = data.priors
         self.attribute_weights_ = np.ones(data.values.shape[1])
@@ -103,14 +94,17 @@ class NaiveBayesClassifier(ScoringClassifier):
             return int(np.clip(np.sqrt(rows_per_class), 2, 100))
         return int(self.n_bins)
 
-    def _weigh_attributes(self, data: Rows, start: np.ndarray, least_gain: float = -np.inf) -> None:
+    def cross_fit(self, data: Rows, seed: int, n_jobs: int | None) -> CrossFit:
+        return _WeightedCrossFit(self, data, seed, n_jobs)
+
+    def weigh_attributes(self, data: Rows, start: np.ndarray, least_gain: float = -np.inf) -> None:
         """Set the exponents to `start` or, where every column has a table, fit them from there."""
         self.attribute_weights_ = start
         if self.tables_ and not self.gaussians_:
             fitted, gain = fit_exponents(self.tables_, data.weighted(), self.alpha, start)
             self.attribute_weights_ = fitted if gain > least_gain else start
 
-    def _scores(self, values: np.ndarray) -> np.ndarray:
+    def encoded_scores(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore"):
             scores = np.tile(np.log(self.class_prior_), (len(values), 1))
         if gaussians := self.gaussians_:
@@ -141,3 +135,14 @@ class NaiveBayesClassifier(ScoringClassifier):
             f"{title}\n{table.set_axis(self.classes_, axis=1).to_string(float_format='%.4g')}"
             for title, table in parts
         )
+
+
+class _WeightedCrossFit(CrossFit):
+    """As a voter, naive Bayes weighs its columns, or repeated ones would make it far too sure."""
+
+    most_fold_rows = 200_000
+
+    def fit_voter(self, data: Rows) -> NaiveBayesClassifier:
+        model = super().fit_voter(data)
+        model.weigh_attributes(data, np.ones(data.values.shape[1]))
+        return model

@@ -92,7 +92,7 @@ class Tables:
         self, column: int, encoder: TableEncoder, log_likelihoods: np.ndarray
     ) -> pd.DataFrame:
         """Return one column's P(value | class), a row a value."""
-        edges = self.binner.guide(column)
+        edges = self.binner.thresholds_of(column)
         values = encoder.categories[column] or [
             *(f"<= {e:.6g}" for e in edges),
             f"> {edges[-1]:.6g}",

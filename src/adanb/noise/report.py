@@ -7,6 +7,15 @@ import pandas as pd
 
 
 @dataclass
+class CorrectedLabels:
+    """Labels that replace the given ones. A row in doubt stands once for each likely label."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray  # scale the row's own weight
+
+
+@dataclass
 class NoiseReport:
     """The verdict on each training row. Labels are positions in `classes`."""
 
@@ -16,17 +25,23 @@ class NoiseReport:
     scores: np.ndarray  # (n_rows,) from 0 to 1, higher for a more suspect row
     suggested: np.ndarray  # (n_rows,) the likeliest true label
     probability: np.ndarray  # (n_rows,) of the suggested label
-    trust: np.ndarray  # (n_rows,) the weight that the learner gives the row; 0 if dropped
+    sample_weight: np.ndarray  # (n_rows,) scales the row's weight for the learner; 0 if dropped
     # The chance of each label (column) for a row of each true class. None for a rule that does
     # not estimate it, and where noise cannot be told from class overlap.
-    flips: np.ndarray | None = None
+    transition_matrix: np.ndarray | None = None
     importances: np.ndarray | None = None  # of each column, if either part is AdaBoost
     shortlist: list[str] | None = None  # of kinds of tree, if either part searched for them
+    corrected: CorrectedLabels | None = None  # if set, the learner trains on these instead
+
+    @property
+    def changes_rows(self) -> bool:
+        """Whether the learner differs from a plain model of the given labels."""
+        return self.corrected is not None or bool((self.sample_weight != 1).any())
 
     @property
     def rate(self) -> float | None:
         """The estimated share of rows that are mislabelled."""
-        return None if self.flips is None else float(self._doubts().mean())
+        return None if self.transition_matrix is None else float(self._doubts().mean())
 
     def suspects(self) -> pd.DataFrame:
         """Return the dropped rows, worst first. `row` is the position, from 0."""
@@ -51,12 +66,12 @@ class NoiseReport:
                 "class": self.classes,
                 "rows": rows,
                 "dropped": np.bincount(self.labels[self.mask], minlength=n_classes),
-                "noise_rate": np.nan if self.flips is None else wrong / rows,
+                "noise_rate": np.nan if self.transition_matrix is None else wrong / rows,
             }
         )
 
     def _doubts(self) -> np.ndarray:
-        return self.scores if has_flips(self.flips) else np.zeros(len(self.scores))
+        return self.scores if has_flips(self.transition_matrix) else np.zeros(len(self.scores))
 
 
 def has_flips(flips: np.ndarray | None) -> bool:

@@ -1,0 +1,147 @@
+"""A classifier in two parts: a judge removes bad rows, and a learner learns from the rest."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import Tags, get_tags
+
+from adanb.boosting.classifier import AdaBoostClassifier
+from adanb.core.base import Rows, TableClassifier
+from adanb.core.members import draw_seed, member_proba
+from adanb.core.parameters import FILTER, check_parameters
+from adanb.hybrid.parts import Parts, Trained
+from adanb.naive_bayes.classifier import NaiveBayesClassifier
+from adanb.noise.report import NoiseReport
+
+
+class NoiseFilteredClassifier(TableClassifier):
+    """Train `learner` on the rows that pass a filter. `predict` answers for every row.
+
+    Parameters
+    ----------
+    judge, learner : classifier
+        Both are cloned. Another library's classifier gets text columns as categoricals of codes.
+    rule : {"posterior", "misclassified", "consensus"}
+        "posterior" estimates the noise from both classifiers' out-of-fold probabilities, drops
+        the rows that are more likely mislabelled than not, and weighs the rest by that chance.
+        "misclassified" is the paper's rule: drop the training rows that the judge gets wrong.
+        "consensus" drops the rows that both get wrong out of fold.
+    random_state : int, RandomState or None
+        Seeds the folds, and each part that has no seed of its own.
+    n_jobs : int or None
+        Threads for adanb's default parts; -1 is all cores. The model does not depend on it.
+
+    Attributes
+    ----------
+    noise_mask_ : ndarray of shape (n_rows,)
+        True for each dropped training row. No class is ever emptied.
+    noise_scores_ : ndarray of shape (n_rows,)
+        From 0 to 1, higher for a more suspect row.
+    noise_rate_ : float or None
+        The estimated share of wrong labels. None under the other two rules, and where the
+        classifiers are too near chance to tell noise from class overlap.
+    noise_report_ : NoiseReport
+        Gives the suspect rows with suggested labels, and the removals by class.
+    learner_ : classifier
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = load_iris(return_X_y=True)
+    >>> y[[0, 10, 20]] = 2
+    >>> judge, learner = NaiveBayesClassifier(), LogisticRegression(max_iter=1000)
+    >>> model = NoiseFilteredClassifier(judge, learner, "consensus", random_state=0).fit(X, y)
+    >>> model.noise_mask_[:50].nonzero()[0].tolist()
+    [0, 10, 20]
+    """
+
+    def __init__(
+        self,
+        judge: Any = None,
+        learner: Any = None,
+        rule: str = "posterior",
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.judge = judge
+        self.learner = learner
+        self.rule = rule
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def find_noise(self, X: Any, y: Any, groups: Any = None) -> NoiseReport:
+        """Judge the rows as `fit` would, but train no learner."""
+        with self._parts(clone(self)._read_training(X, y, groups=groups), {}) as parts:
+            return parts.judge_rows(self.rule)
+
+    def fit(self, X: Any, y: Any, groups: Any = None, noise: NoiseReport | None = None) -> Self:
+        """Filter the rows, and train the learner.
+
+        Inner folds never split one of the `groups`. Pass what `find_noise` returned for these
+        rows as `noise` to skip judging them again.
+        """
+        return self.fit_encoded(self._read_training(X, y, groups=groups), noise)
+
+    def fit_encoded(
+        self,
+        data: Rows,
+        noise: NoiseReport | None = None,
+        trained: dict[str, Trained] | None = None,
+    ) -> Self:
+        """`fit` for encoded rows. `trained` holds, by role, the parts that are already fitted."""
+        if noise is not None and not np.array_equal(noise.labels, data.labels):
+            raise ValueError("The noise report was made for other rows or labels.")
+        self.adopt(data)
+        with self._parts(data, trained or {}) as parts:
+            self.noise_report_ = noise or parts.judge_rows(self.rule)
+            parts.apply(self.noise_report_)
+            self._learn(parts)
+        return self
+
+    @property
+    def noise_mask_(self) -> np.ndarray:
+        return self.noise_report_.mask
+
+    @property
+    def noise_scores_(self) -> np.ndarray:
+        return self.noise_report_.scores
+
+    @property
+    def noise_rate_(self) -> float | None:
+        return self.noise_report_.rate
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's probability of each of `classes_`."""
+        values = self._read(X)
+        return member_proba(self.learner_, values, self)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Those of a default part, such as `judge__alpha`, work too."""
+        super().set_params(**{key: value for key, value in params.items() if "__" not in key})
+        for name, default in self._defaults().items():
+            if getattr(self, name) is None and any(key.startswith(f"{name}__") for key in params):
+                setattr(self, name, default)
+        return super().set_params(**{key: value for key, value in params.items() if "__" in key})
+
+    def _defaults(self) -> dict[str, Any]:
+        return {"judge": NaiveBayesClassifier(), "learner": AdaBoostClassifier(n_jobs=self.n_jobs)}
+
+    def _part(self, name: str) -> Any:
+        part = getattr(self, name)
+        return self._defaults()[name] if part is None else part
+
+    def _parts(self, data: Rows, trained: dict[str, Trained]) -> Parts:
+        check_parameters(self, **FILTER)
+        estimators = {role: self._part(role) for role in ("judge", "learner")}
+        return Parts(estimators, data, draw_seed(self.random_state), self.n_jobs, trained)
+
+    def _learn(self, parts: Parts) -> None:
+        self.learner_ = parts.fit_learner()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        parts = (self._part("judge"), self._part("learner"))
+        tags.input_tags.allow_nan = all(get_tags(part).input_tags.allow_nan for part in parts)
+        return tags

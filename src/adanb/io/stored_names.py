@@ -1,0 +1,145 @@
+"""All that a model file may build, under the names that files use.
+
+Files hold only the keys of `STORED` and of each entry's `fields`. After a class or an attribute is
+renamed or moved, change the value here and leave the key. An estimator's parameters are public,
+and are stored under their own names.
+"""
+
+from typing import NamedTuple
+
+
+class Stored(NamedTuple):
+    place: str  # of the class, within adanb
+    fields: dict[str, str]  # a dataclass's fields, or an estimator's fitted attributes
+
+
+def _stored(place: str, **fields: str) -> Stored:
+    return Stored(f"adanb.{place}", fields)
+
+
+_CLASSIFIER = {
+    "classes": "classes_",
+    "encoder": "encoder_",
+    "n_features_in": "n_features_in_",
+    "feature_names_in": "feature_names_in_",
+}
+_HYBRID = {**_CLASSIFIER, "learner": "learner_", "noise_report": "noise_report_"}
+
+STORED = {
+    "adaboost": _stored(
+        "boosting.classifier.AdaBoostClassifier",
+        **_CLASSIFIER,
+        binner="binner_",
+        estimator_errors="estimator_errors_",
+        estimator_weights="estimator_weights_",
+        estimators="estimators_",
+        feature_importances="feature_importances_",
+        offsets="offsets_",
+        settings="settings_",
+        trees="trees_",
+        validation="validation_",
+    ),
+    "ada_nb": _stored("hybrid.classifiers.AdaNBClassifier", **_HYBRID),
+    "bagging": _stored("hybrid.bagging.BaggingClassifier", **_CLASSIFIER, estimators="estimators_"),
+    "c45": _stored(
+        "tree.c45.classifier.C45Classifier", **_CLASSIFIER, n_branches="n_branches_", tree="tree_"
+    ),
+    "cart": _stored(
+        "tree.cart.classifier.CARTClassifier", **_CLASSIFIER, cp="cp_", path="path_", tree="tree_"
+    ),
+    "filtered": _stored("hybrid.filtered.NoiseFilteredClassifier", **_HYBRID),
+    "linear": _stored("linear.classifier.LinearClassifier", **_CLASSIFIER),
+    "nb": _stored(
+        "naive_bayes.classifier.NaiveBayesClassifier",
+        **_CLASSIFIER,
+        attribute_weights="attribute_weights_",
+        class_prior="class_prior_",
+        gaussians="gaussians_",
+        tables="tables_",
+    ),
+    "nb_ada": _stored(
+        "hybrid.classifiers.NBAdaClassifier",
+        **_HYBRID,
+        judge="judge_",
+        offsets="offsets_",
+        votes="votes_",
+    ),
+    "bins": _stored(
+        "core.binning.Binner",
+        thresholds="bin_thresholds",
+        starts="starts",
+        is_category="is_category",
+    ),
+    "boosted_trees": _stored(
+        "boosting.trees.Trees",
+        nodes="nodes",
+        subsets="subsets",
+        vote_starts="vote_starts",
+        vote_classes="vote_classes",
+        vote_sizes="vote_sizes",
+        starts="starts",
+        weights="weights",
+        n_columns="n_columns",
+        n_classes="n_classes",
+    ),
+    "boosting_settings": _stored(
+        "boosting.hyperparameters.Hyperparameters",
+        n_estimators="n_estimators",
+        learning_rate="learning_rate",
+        max_depth="max_depth",
+        max_features="max_features",
+        min_samples_leaf="min_samples_leaf",
+        algorithm="algorithm",
+        random_cuts="random_cuts",
+        row_share="row_share",
+        smoothing="smoothing",
+    ),
+    "corrected_labels": _stored(
+        "noise.report.CorrectedLabels", rows="rows", labels="labels", weights="weights"
+    ),
+    "count_tables": _stored(
+        "naive_bayes.counts.Tables", binner="binner", sizes="sizes", counts="counts"
+    ),
+    "decision_tree": _stored(
+        "tree.structure.DecisionTree",
+        columns="columns",
+        thresholds="thresholds",
+        missing_sides="missing_sides",
+        codes="codes",
+        child_starts="child_starts",
+        class_starts="class_starts",
+        class_codes="class_codes",
+        class_weights="class_weights",
+    ),
+    "encoder": _stored("core.encoding.TableEncoder", names="names", categories="categories"),
+    "gaussians": _stored("naive_bayes.gaussians.Gaussians", means="means", deviations="deviations"),
+    "given_labels": _stored(
+        "core.row_scores.GivenLabels",
+        classes="classes",
+        labels="labels",
+        weights="weights",
+        groups="groups",
+    ),
+    "noise_report": _stored(
+        "noise.report.NoiseReport",
+        classes="classes",
+        labels="labels",
+        mask="mask",
+        scores="scores",
+        suggested="suggested",
+        probability="probability",
+        sample_weight="sample_weight",
+        transition_matrix="transition_matrix",
+        importances="importances",
+        shortlist="shortlist",
+        corrected="corrected",
+    ),
+    "row_scores": _stored(
+        "core.row_scores.RowScores",
+        given="given",
+        scores="scores",
+        importances="importances",
+        shortlist="shortlist",
+    ),
+    "validation": _stored("core.row_scores.Validation", rows="rows", scores="scores"),
+}
