@@ -108,7 +108,7 @@ def test_metrics_count_the_rows_that_were_scored(finished):
     assert judge == metrics(finished, "paper", "nb")
     assert {*judge} == {
         "accuracy",
-        "error",
+        "error_rate",
         "precision",
         "f1",
         "sensitivity",

@@ -1,4 +1,8 @@
-"""Measures of one classifier on one test set, all from its confusion matrix."""
+"""Measures of one classifier on one test set.
+
+They equal scikit-learn's, but start from a confusion matrix: `evaluate` and studies take
+thousands of them, and importing scikit-learn alone would triple that stage's time.
+"""
 
 from typing import Any
 
@@ -48,7 +52,7 @@ def paper_measures(confusion: np.ndarray, positive: int | None) -> dict[str, flo
     accuracy = float(hits.sum() / sizes.sum())
     return {
         "accuracy": accuracy,
-        "error": 1 - accuracy,
+        "error_rate": 1 - accuracy,
         "precision": float(np.average(_ratio(hits, guesses), weights=sizes)),
         "f1": float(np.average(_ratio(2 * hits, sizes + guesses), weights=sizes)),
         "sensitivity": float(true_rates[counted].mean()),
@@ -63,7 +67,7 @@ def further_measures(confusion: np.ndarray) -> dict[str, float]:
     by_chance = sizes @ guesses / rows
     low, high = exact_interval(correct, rows)
     return {
-        "balanced_accuracy": float(class_rates(confusion)[0][sizes > 0].mean()),
+        "balanced_accuracy": balanced_accuracy(confusion),
         "kappa": float(_ratio(correct - by_chance, rows - by_chance)),
         "accuracy_low": low,
         "accuracy_high": high,
@@ -71,6 +75,16 @@ def further_measures(confusion: np.ndarray) -> dict[str, float]:
         "no_information_p": no_information_test(correct, rows, sizes.max() / rows),
         "symmetry_p": symmetry_test(confusion),
     }
+
+
+def balanced_accuracy(confusion: np.ndarray) -> float:
+    """Return the mean recall of the classes that have test rows."""
+    return float(class_rates(confusion)[0][confusion.any(axis=1)].mean())
+
+
+def row_losses(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return each row's log-loss, clipped as scikit-learn clips it."""
+    return -np.log(probabilities[np.arange(len(labels)), labels].clip(np.finfo(float).eps))
 
 
 def class_rates(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+N_BLOCKS = 20
+
 
 def exact_interval(correct: int, rows: int, confidence: float = 0.95) -> tuple[float, float]:
     """Return the Clopper-Pearson interval of an accuracy."""
@@ -62,3 +64,33 @@ def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
     scaled = adjusted[order] * np.arange(len(order), 0, -1)
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
     return adjusted
+
+
+def jackknife_blocks(n_rows: int) -> np.ndarray:
+    """Deal the test rows into blocks, the same way for every model and revision.
+
+    A measure with each block left out in turn is a few numbers, from which `jackknife_test` can
+    compare two models without their predictions.
+    """
+    return np.random.default_rng(0).permutation(n_rows) % N_BLOCKS
+
+
+def jackknife_of_mean(values: np.ndarray) -> np.ndarray:
+    """Return the mean of the rows' `values` with each block left out."""
+    blocks = jackknife_blocks(len(values))
+    rows_left = np.maximum(len(values) - np.bincount(blocks), 1)
+    return (values.sum() - np.bincount(blocks, values)) / rows_left
+
+
+def jackknife_test(first: Sequence[float], second: Sequence[float], same_rows: bool) -> float:
+    """Return the two-sided p-value of a change in a measure, given it with each block left out.
+
+    This is the delete-a-group jackknife (Kott, 2001). On the same rows the blocks pair up, and
+    what is hard for both models cancels.
+    """
+    a, b = np.array(first), np.array(second)
+    if (n_blocks := min(len(a), len(b))) < 2:
+        return 1.0
+    spreads = [b - a] if same_rows else [a, b]
+    error = np.sqrt(sum((len(values) - 1) * values.var() for values in spreads))
+    return float(2 * special.stdtr(n_blocks - 1, -abs(b.mean() - a.mean()) / max(error, 1e-12)))

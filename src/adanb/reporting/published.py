@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Row(NamedTuple):
     accuracy: float  # percent
-    error: float  # percent
+    error_rate: float  # percent
     precision: float
     f1: float
     sensitivity: float

@@ -80,13 +80,13 @@ def _measures(facts: Facts, scores: dict[str, Score], beside_paper: bool) -> str
         cells = []
         for name in Row._fields:
             value = score.measures[name]
-            cell = f"{100 * value:.2f}" if name in ("accuracy", "error") else f"{value:.2f}"
+            cell = f"{100 * value:.2f}" if name in ("accuracy", "error_rate") else f"{value:.2f}"
             if beside_paper:
                 cell += f" ({getattr(PUBLISHED[facts.name].scores[classifier], name):.2f})"
             cells.append(cell)
         interval = " to ".join(f"{100 * end:.2f}" for end in score.interval)
         rows.append([CLASSIFIERS[classifier], *cells, interval, f"{score.share:.1%}"])
-    names = map(str.capitalize, Row._fields)
+    names = (name.removesuffix("_rate").capitalize() for name in Row._fields)
     return table(["Classifier", *names, "Interval", "Test rows scored"], rows)
 
 

@@ -1,0 +1,65 @@
+"""Logistic regression as most people would set it up, for a model to be held against."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+
+from adanb.metrics.outcomes import column_kind
+
+_MOST_ROWS = 50_000
+_MOST_CATEGORIES, _MOST_WORDS = 1_000, 20_000
+_WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\S"  # Chinese and Japanese by the character
+
+
+def fit_baseline(features: pd.DataFrame, labels: np.ndarray) -> tuple[Pipeline, int]:
+    """Return the fitted model, and the number of rows that it saw: a sample of a long table.
+
+    Numbers are standardised, categories one-hot and text TF-IDF. A gap is a feature too.
+    """
+    rows = np.sort(np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS])
+    features, labels = features.iloc[rows], np.asarray(labels)[rows]
+    places: dict[str, list[int]] = {"number": [], "category": [], "text": []}
+    for place in np.flatnonzero(features.notna().any()):
+        places[column_kind(features.dtypes.iloc[place])].append(int(place))
+    if not any(places.values()) or np.ptp(labels) == 0:
+        return make_pipeline(DummyClassifier()).fit(features, labels), len(rows)
+
+    numbers = make_pipeline(
+        FunctionTransformer(_as_numbers),
+        SimpleImputer(add_indicator=True, keep_empty_features=True),
+        StandardScaler(),
+    )
+    categories = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_CATEGORIES)
+    words = make_pipeline(
+        FunctionTransformer(_as_text),
+        TfidfVectorizer(token_pattern=_WORD, max_features=_MOST_WORDS, sublinear_tf=True),
+    )
+    columns = make_column_transformer(
+        (numbers, places["number"]),
+        (categories, places["category"]),
+        *((words, place) for place in places["text"]),
+    )
+    # Single precision halves the time, and the solver stops long before it would matter.
+    single = FunctionTransformer(lambda cells: cells.astype(np.float32))
+    model = make_pipeline(columns, single, LogisticRegression(max_iter=200))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return model.fit(features, labels), len(rows)
+
+
+def _as_numbers(frame: pd.DataFrame) -> np.ndarray:
+    values = frame.to_numpy(np.float64, na_value=np.nan)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    return column.fillna("").astype(str)
