@@ -109,7 +109,7 @@ def test_the_jackknife_test_holds_its_level_and_pairing_gives_it_power(same_rows
             first = rng.random(1000) < 0.8
             redrawn = rng.random(1000) < (0.1 if same_rows else 1)
             second = np.where(redrawn, rng.random(1000) < 0.8 + gain / redrawn.mean(), first)
-            found += jackknife_test(*map(jackknife_of_mean, (first, second)), same_rows) < 0.05
+            found += jackknife_test(*map(jackknife_of_mean, (first, second))) < 0.05
         return found / 500
 
     assert 0.02 < share_found(0) < 0.08

@@ -13,6 +13,7 @@ from adanb.metrics.measures import row_losses
 from adanb.metrics.outcomes import Outcome
 from adanb.metrics.significance import jackknife_of_mean
 
+_DECISION = {"threshold": "threshold", "class_weight": "class_weight", "cut_off": "threshold_"}
 _GRID = np.linspace(0, 1, 101)
 _CALIBRATION_BINS, _LEAST_ROWS_IN_BIN = 10, 30
 _MOST_POOLED_CELLS = 200_000
@@ -40,9 +41,13 @@ def appraise(
     probabilities = predict_proba(X)
     outcome = measure_probabilities(probabilities, labels, positive)
     outcome.curves = curves(probabilities, labels, positive)
-    if (asked := getattr(model, "threshold", None)) is not None:
-        outcome.predicted = classes.get_indexer(model.predict(X))
-        outcome.threshold = {"asked": asked, "value": getattr(model, "threshold_", None)}
+    if hasattr(model, "decide"):
+        outcome.predicted = places[model.decide(probabilities[:, places])]
+    outcome.decision = {
+        key: value
+        for key, name in _DECISION.items()
+        if (value := getattr(model, name, None)) is not None
+    }
     if train is not None:
         usage = getattr(getattr(model, "learner_", model), "feature_importances_", None)
         outcome.importances = column_importances(predict_proba, X, labels, usage)

@@ -31,8 +31,8 @@ class Outcome:
         Each of those measures with each of `jackknife_blocks` left out.
     curves : dict
         The columns of the ROC, precision-recall and calibration curves.
-    threshold : dict or None
-        How the model decides, if not for the likeliest class: as `asked`, and the `value` chosen.
+    decision : dict
+        The model's `threshold` and `class_weight` if set, and the `cut_off` that it chose.
     importances : list of dict
         The columns that were measured, the most important first.
     baseline : Outcome or None
@@ -43,7 +43,7 @@ class Outcome:
     measures: dict[str, float] = field(default_factory=dict)
     jackknife: dict[str, list[float]] = field(default_factory=dict)
     curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
-    threshold: dict[str, Any] | None = None
+    decision: dict[str, Any] = field(default_factory=dict)
     importances: list[dict[str, Any]] = field(default_factory=list)
     baseline: "Outcome | None" = None
     baseline_rows: int = 0
@@ -101,11 +101,11 @@ def column_kind(dtype: Any) -> str:
 
 
 def summarise_filter(report: "NoiseReport", flipped: Any = None) -> dict[str, Any]:
-    """Count the rows that a filter drops or weighs down, and those it finds of any `flipped`."""
+    """Count the rows that a filter drops, and those it finds of any `flipped`."""
     counts = {
         "rows": len(report.mask),
         "dropped": int(report.mask.sum()),
-        "reweighted": int((report.trust[~report.mask] != 1).sum()),
+        "corrected": report.corrected is not None,
         "noise_rate": None if report.rate is None else round(report.rate, 6),
         "noise_range": None,
     }

@@ -78,19 +78,16 @@ def jackknife_blocks(n_rows: int) -> np.ndarray:
 def jackknife_of_mean(values: np.ndarray) -> np.ndarray:
     """Return the mean of the rows' `values` with each block left out."""
     blocks = jackknife_blocks(len(values))
-    rows_left = np.maximum(len(values) - np.bincount(blocks), 1)
-    return (values.sum() - np.bincount(blocks, values)) / rows_left
+    rows_left = np.maximum(len(values) - np.bincount(blocks, minlength=N_BLOCKS), 1)
+    return (values.sum() - np.bincount(blocks, values, N_BLOCKS)) / rows_left
 
 
-def jackknife_test(first: Sequence[float], second: Sequence[float], same_rows: bool) -> float:
+def jackknife_test(first: Sequence[float], second: Sequence[float] | float) -> float:
     """Return the two-sided p-value of a change in a measure, given it with each block left out.
 
-    This is the delete-a-group jackknife (Kott, 2001). On the same rows the blocks pair up, and
-    what is hard for both models cancels.
+    This is the delete-a-group jackknife. On the same test rows, what is hard for both models
+    cancels; on other rows their variances add up, so it holds either way.
     """
-    a, b = np.array(first), np.array(second)
-    if (n_blocks := min(len(a), len(b))) < 2:
-        return 1.0
-    spreads = [b - a] if same_rows else [a, b]
-    error = np.sqrt(sum((len(values) - 1) * values.var() for values in spreads))
-    return float(2 * special.stdtr(n_blocks - 1, -abs(b.mean() - a.mean()) / max(error, 1e-12)))
+    changes = np.subtract(second, first)
+    error = max(np.sqrt((N_BLOCKS - 1) * changes.var()), 1e-12)
+    return float(2 * special.stdtr(N_BLOCKS - 1, -abs(changes.mean()) / error))
