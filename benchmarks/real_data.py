@@ -1,7 +1,7 @@
 """The real data sets that the benchmarks use.
 
-`ADANB_DATASETS` names a folder with `uci/`, the paper's four archives as UCI serves them, and
-`benchmark/`, the other five files under the names below.
+`ADANB_DATASETS` names a folder with `uci/`, the paper's four archives as UCI serves them,
+`real-noise/`, and the other files under the names below.
 """
 
 import os
@@ -21,11 +21,22 @@ PAPER = {
     "isolet": ("letter", {}),
 }
 OTHERS = {
-    "letter": ("letter-recognition.data", 0),
-    "spambase": ("spambase.data", -1),
-    "mushroom": ("agaricus-lepiota.data", 0),
-    "dry_bean": ("Dry_Bean_tabs.csv", "Class"),
-    "bank": ("bank-full.csv", "y"),
+    "letter": ("benchmark/letter-recognition.data", 0),
+    "spambase": ("benchmark/spambase.data", -1),
+    "mushroom": ("benchmark/agaricus-lepiota.data", 0),
+    "dry_bean": ("benchmark/Dry_Bean_tabs.csv", "Class"),
+    "bank": ("benchmark/bank-full.csv", "y"),
+}
+FURTHER = {
+    "telco": ("as-saved/Telco-Customer-Churn.csv", "Churn"),
+    "credit_card": ("as-saved/default of credit card clients.csv", "default payment next month"),
+    "xapi": ("benchmark/xAPI-Edu-Data.csv", "Class"),
+    "cm1": ("benchmark/cm1.arff", "defects"),
+    "credit_g": ("weka/credit-g.arff", -1),
+    "diabetes": ("weka/diabetes.arff", -1),
+    "glass": ("weka/glass.arff", -1),
+    "vote": ("weka/vote.arff", -1),
+    "breast_cancer": ("weka/breast-cancer.arff", -1),
 }
 CACHE = Path(".cache")
 
@@ -46,5 +57,5 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
     if name in PAPER:
         target, types = PAPER[name]
         return read_table(table_file(name), target, types=types)
-    file, target = OTHERS[name]
-    return read_table(folder() / "benchmark" / file, target)
+    file, target = (OTHERS | FURTHER)[name]
+    return read_table(folder() / file, target)
