@@ -248,3 +248,14 @@ def test_groups_drops_and_the_summary(saved):
         "Left out the column 'home': the group.",
         "Left out the column 'secret': listed in `drop`.",
     ]
+
+
+def test_annotators_identifiers_and_rows_as_typed(saved):
+    path = saved("id,by,x,y\n1,ann,$5,a\n2,bo,$6,\n3,,$7,b\n4,bo,$8,a\n")
+    dataset = read_dataset(path, "y", ReadSettings(annotator="by"))
+    assert list(dataset.features) == ["x"]
+    assert dataset.annotators.codes.tolist() == [0, -1, 1]
+    assert dataset.annotators.categories.tolist() == ["ann", "bo"]
+    assert dataset.identifiers == ["id"]
+    assert dataset.cells.columns[2].to_pylist() == ["$5", "$6", "$7", "$8"]
+    assert dataset.positions.tolist() == [0, 2, 3]

@@ -17,8 +17,15 @@ class Dataset:
     groups: np.ndarray | None  # (n_rows,), codes
     row_numbers: np.ndarray  # (n_rows,), in the file, from 1
     schema: Schema
+    cells: Cells  # every row as it was typed, with a label or not
     notes: list[str] = field(default_factory=list)  # what was left out, and why
-    cells: Cells | None = None  # unlabelled rows as they were typed
+    annotators: pd.Categorical | None = None  # (n_rows,), who gave each label
+    identifiers: list[str] = field(default_factory=list)  # columns left out for naming a row
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Shape (n_rows,): where each row stands in `cells`."""
+        return np.searchsorted(self.cells.row_numbers, self.row_numbers)
 
     def overview(self) -> str:
         kinds = Counter(column.kind for column in self.schema.columns)

@@ -73,14 +73,16 @@ def read_dataset(
         name = cells.names[at]
         kinds = {cells.find(column, "`types`"): kind for column, kind in settings.types.items()}
         roles = {cells.find(column, "`drop`"): "listed in `drop`" for column in settings.drop}
-        group = None if settings.group is None else cells.find(settings.group, "`group`")
-        if at == group or at in roles:
-            raise InputError(f"the target {name!r} cannot also be in `drop` or be the `group`.")
-        if group is not None:
-            roles[group] = "the group"
+        named = {}
+        for role in ("group", "annotator"):
+            if (given := getattr(settings, role)) is not None:
+                position = cells.find(given, f"`{role}`")
+                named[role], roles[position] = cells.names[position], f"the {role}"
+        if at in roles:
+            raise InputError(f"the target {name!r} cannot also be {roles[at]}.")
 
         labels = read_labels(Values.of(cells.columns[at]), name, settings.missing, at in kinds)
-        cells = cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
+        typed, cells = cells, cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
         reader = _column_reader(cells, settings)
         columns, features, notes = [], {}, []
         for position in progress(range(len(cells.names)), "Reading columns"):
@@ -102,7 +104,8 @@ def read_dataset(
         classes=labels.categories.tolist(),
         names=cells.names,
         has_header=cells.header is not None,
-        group=None if group is None else cells.names[group],
+        group=named.get("group"),
+        annotator=named.get("annotator"),
         separator=cells.separator,
         code_page=cells.code_page,
         decimal=reader.decimal,
@@ -113,10 +116,13 @@ def read_dataset(
     return Dataset(
         pd.DataFrame(features, copy=False),
         pd.Series(labels.dropna(), name=name),
-        None if group is None else _read_groups(cells, group),
+        _read_groups(cells, schema.group),
         cells.row_numbers,
         schema,
+        typed,
         [*cells.notes, *notes, *reader.notes],
+        _read_names(cells, schema.annotator),
+        [cells.names[position] for position, role in roles.items() if role == "an identifier"],
     )
 
 
@@ -140,7 +146,7 @@ def read_like(
                 "order, set `header` to false."
             )
         typed = without_spare_columns(typed, keep=1 if typed.header else len(schema.names))
-        cells = _with_training_names(typed, schema)
+        typed = cells = _with_training_names(typed, schema)
         at = _find_features(cells, [*names, schema.target] if labelled else names)
         labels = pd.Categorical.from_codes(np.full(len(cells.row_numbers), -1), schema.classes)
         if labelled:
@@ -156,15 +162,15 @@ def read_like(
             column.name: reader.convert(at[column.name], column)
             for column in progress(schema.columns, "Reading columns")
         }
-    group = None if schema.group is None else cells.named(schema.group)
     return Dataset(
         pd.DataFrame(features, copy=False),
         pd.Series(labels, name=schema.target),
-        None if group is None else _read_groups(cells, group),
+        _read_groups(cells, schema.group),
         cells.row_numbers,
         schema,
+        typed,
         [*cells.notes, *reader.notes],
-        None if labelled else cells,
+        _read_names(cells, schema.annotator),
     )
 
 
@@ -193,10 +199,17 @@ def _column_reader(
     return ColumnReader(cells, decimal, settings.date_order, markers)
 
 
-def _read_groups(cells: Cells, position: int) -> np.ndarray:
-    """A row with no group is a group of its own."""
+def _read_names(cells: Cells, column: str | None) -> pd.Categorical | None:
+    if column is None or (position := cells.named(column)) is None:
+        return None
     values = Values.of(cells.columns[position])
-    groups = to_categories(values, missing_texts(values, None))
+    return to_categories(values, missing_texts(values, None))
+
+
+def _read_groups(cells: Cells, column: str | None) -> np.ndarray | None:
+    """A row with no group is a group of its own."""
+    if (groups := _read_names(cells, column)) is None:
+        return None
     return np.where(groups.isna(), len(groups.categories) + np.arange(len(groups)), groups.codes)
 
 

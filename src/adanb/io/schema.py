@@ -30,6 +30,7 @@ class Schema:
     names: list[str]  # of every column in the file
     has_header: bool = True
     group: str | None = None
+    annotator: str | None = None
     separator: str | None = None
     code_page: str | None = None
     decimal: str | None = None

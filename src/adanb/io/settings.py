@@ -19,6 +19,7 @@ class ReadSettings(BaseModel):
     types: dict[str | int, Kind] = {}
     drop: list[str | int] = []
     group: str | int | None = None
+    annotator: str | int | None = None
     missing: list[str] | None = None
     header: StrictBool | int | None = None  # the header's row number, or whether there is one
     separator: str | None = None
