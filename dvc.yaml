@@ -1,66 +1,48 @@
-# Settings are in params.yaml. `configure` hands each stage its own part of them as a small file,
-# so an edit reruns only the stages that it concerns.
+# A stage reruns when one of its `params` (keys of params.yaml) or `deps` (files) changes.
 stages:
-  configure:
-    cmd: python src/configure.py
-    params: [datasets, split, noise, experiments, paper, run_studies, studies]
-    deps:
-      - src/configure.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/pipeline/params.py
-      - src/adanb/pipeline/study_params.py
-      - src/adanb/data/settings.py
-      - src/adanb/data/sources.py
-    outs:
-      - data/settings
-
+  # Also checks all of params.yaml, so that a mistake stops the run before any result is touched.
   download:
     cmd: python src/download.py
+    params:
+      - params.yaml:
     deps:
-      - data/settings/download.json
       - src/download.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/data/download.py
-      - src/adanb/data/sources.py
+      - src/adanb/io
+      - src/adanb/project
     outs:
-      - data/downloads: {cache: false, persist: true}
+      - data/downloads: {persist: true}
 
   preprocess:
     foreach: ${datasets}
     do:
       cmd: python src/preprocess.py ${key}
+      params:
+        - datasets.${key}
       deps:
-        - data/settings/${key}/preprocess.json
         - ${item.path}
+        - data/downloads/ready
         - src/preprocess.py
-        - src/adanb/__init__.py
-        - src/adanb/runtime
-        - src/adanb/pipeline/preparing.py
-        - src/adanb/pipeline/tables.py
-        - src/adanb/data
+        - src/adanb/io
+        - src/adanb/metrics
+        - src/adanb/project
       outs:
-        # Kept when a file cannot be read, since `adanb predict` needs the schema.
-        - data/prepared/${key}: {persist: true}
+        - data/prepared/${key}
 
   split:
     foreach: ${datasets}
     do:
       cmd: python src/split.py ${key}
+      params:
+        - datasets.${key}
+        - split
+        - noise
       deps:
-        - data/settings/${key}/split.json
         - data/prepared/${key}
         - src/split.py
-        - src/adanb/__init__.py
-        - src/adanb/runtime
-        - src/adanb/pipeline/splitting.py
-        - src/adanb/pipeline/tables.py
-        - src/adanb/classifiers/folds.py
-        - src/adanb/evaluation/measures.py
-        - src/adanb/evaluation/resampling.py
-        - src/adanb/evaluation/significance.py
-        - src/adanb/noise/injection.py
+        - src/adanb/core
+        - src/adanb/metrics
+        - src/adanb/noise
+        - src/adanb/project
       outs:
         - data/split/${key}
         - data/outcomes/${key}/truth.json
@@ -70,56 +52,64 @@ stages:
       dataset: ${datasets}
       experiment: ${experiments}
     cmd: python src/train_adaboost.py ${item.experiment} ${item.dataset}
+    params:
+      - datasets.${item.dataset}
+      - experiments.${item.experiment}.adaboost
+      - experiments.${item.experiment}.filter
+      - experiments.${item.experiment}.seed
+      - experiments.${item.experiment}.text_columns
     deps:
-      - data/settings/${item.dataset}/${item.experiment}/shared.json
-      - data/settings/${item.dataset}/${item.experiment}/adaboost.json
       - data/split/${item.dataset}
       - src/train_adaboost.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/pipeline/model_file.py
-      - src/adanb/pipeline/tables.py
-      - src/adanb/pipeline/training.py
-      - src/adanb/classifiers
+      - src/adanb/_numba
+      - src/adanb/boosting
+      - src/adanb/core
+      - src/adanb/metrics
+      - src/adanb/project
     outs:
       - data/models/${item.experiment}/${item.dataset}/adaboost.adanb
-      - data/outcomes/${item.dataset}/${item.experiment}/adaboost.npy
+      - data/row-scores/${item.experiment}/${item.dataset}/adaboost.adanb
+      - data/outcomes/${item.dataset}/${item.experiment}/adaboost.npz
 
   train_nb:
     matrix: *each_model
     cmd: python src/train_nb.py ${item.experiment} ${item.dataset}
+    params:
+      - datasets.${item.dataset}
+      - experiments.${item.experiment}.nb
+      - experiments.${item.experiment}.filter
+      - experiments.${item.experiment}.seed
+      - experiments.${item.experiment}.text_columns
     deps:
-      - data/settings/${item.dataset}/${item.experiment}/shared.json
-      - data/settings/${item.dataset}/${item.experiment}/nb.json
       - data/split/${item.dataset}
       - src/train_nb.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/pipeline/model_file.py
-      - src/adanb/pipeline/tables.py
-      - src/adanb/pipeline/training.py
-      - src/adanb/classifiers
+      - src/adanb/_numba
+      - src/adanb/core
+      - src/adanb/metrics
+      - src/adanb/naive_bayes
+      - src/adanb/project
     outs:
       - data/models/${item.experiment}/${item.dataset}/nb.adanb
-      - data/outcomes/${item.dataset}/${item.experiment}/nb.npy
+      - data/row-scores/${item.experiment}/${item.dataset}/nb.adanb
+      - data/outcomes/${item.dataset}/${item.experiment}/nb.npz
 
   filter_noise:
     matrix: *each_model
     cmd: python src/filter_noise.py ${item.experiment} ${item.dataset}
+    params:
+      - datasets.${item.dataset}
+      - experiments.${item.experiment}.filter
     deps:
-      - data/settings/${item.dataset}/${item.experiment}
+      - data/row-scores/${item.experiment}/${item.dataset}/adaboost.adanb
+      - data/row-scores/${item.experiment}/${item.dataset}/nb.adanb
       - data/split/${item.dataset}
       - src/filter_noise.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/pipeline/model_file.py
-      - src/adanb/pipeline/tables.py
-      - src/adanb/pipeline/training.py
-      - src/adanb/classifiers
+      - src/adanb/_numba
+      - src/adanb/core
+      - src/adanb/io
+      - src/adanb/metrics
       - src/adanb/noise
-      - src/adanb/pipeline/filtering.py
-      - src/adanb/data/cells.py
-      - src/adanb/data/writing.py
+      - src/adanb/project
     outs:
       - data/noise/${item.experiment}/${item.dataset}
       - data/outcomes/${item.dataset}/${item.experiment}/filtering.json
@@ -127,44 +117,46 @@ stages:
   train_hybrid:
     matrix: *each_model
     cmd: python src/train_hybrid.py ${item.experiment} ${item.dataset}
+    params:
+      - datasets.${item.dataset}
+      - experiments.${item.experiment}
     deps:
-      - data/settings/${item.dataset}/${item.experiment}
       - data/split/${item.dataset}
+      - data/models/${item.experiment}/${item.dataset}/adaboost.adanb
+      - data/models/${item.experiment}/${item.dataset}/nb.adanb
       - data/noise/${item.experiment}/${item.dataset}
       - src/train_hybrid.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/pipeline/model_file.py
-      - src/adanb/pipeline/tables.py
-      - src/adanb/pipeline/training.py
-      - src/adanb/classifiers
+      - src/adanb/_numba
+      - src/adanb/boosting
+      - src/adanb/core
+      - src/adanb/hybrid
+      - src/adanb/metrics
+      - src/adanb/naive_bayes
       - src/adanb/noise
-      - src/adanb/pipeline/filtering.py
+      - src/adanb/project
     outs:
       - data/models/${item.experiment}/${item.dataset}/ada_nb.adanb
       - data/models/${item.experiment}/${item.dataset}/nb_ada.adanb
-      - data/outcomes/${item.dataset}/${item.experiment}/ada_nb.npy
-      - data/outcomes/${item.dataset}/${item.experiment}/nb_ada.npy
+      - data/outcomes/${item.dataset}/${item.experiment}/ada_nb.npz
+      - data/outcomes/${item.dataset}/${item.experiment}/nb_ada.npz
 
   evaluate:
     cmd: python src/evaluate.py
+    params:
+      - datasets
+      - experiments
+      - noise.rate
+      - paper
     deps:
-      - data/settings/evaluate.json
       - data/outcomes
       - src/evaluate.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/pipeline/scoring.py
-      - src/adanb/evaluation/measures.py
-      - src/adanb/evaluation/significance.py
-      - src/adanb/reporting/markdown.py
-      - src/adanb/reporting/published.py
-      - src/adanb/reporting/results.py
-      - src/adanb/reporting/tables.py
+      - src/adanb/metrics
+      - src/adanb/project
+      - src/adanb/reporting
     outs:
       - data/scores.json
+      - jackknife.json: {cache: false}
       - results.md: {cache: false}
-    metrics:
       - metrics: {cache: false}
 
   plot:
@@ -172,13 +164,9 @@ stages:
     deps:
       - data/scores.json
       - src/plot.py
-      - src/adanb/__init__.py
-      - src/adanb/runtime
-      - src/adanb/reporting/figures.py
-      - src/adanb/reporting/published.py
-      - src/adanb/reporting/results.py
-      - src/adanb/reporting/style.py
-    plots:
+      - src/adanb/project
+      - src/adanb/reporting
+    outs:
       - plots: {cache: false}
 
   # Optional: `run_studies` is empty by default.
@@ -186,11 +174,23 @@ stages:
     foreach: ${run_studies}
     do:
       cmd: python src/study.py ${item}
+      params:
+        - datasets
+        - studies.${item}
       deps:
-        - data/settings/studies/${item}.json
         - data/prepared
         - input
         - src/study.py
-        - src/adanb  # a study may use any part of the package
+        - src/adanb
       outs:
         - studies/${item}: {cache: false}
+
+# What `dvc metrics` and `dvc exp show` list. `metrics` is every model's.
+metrics:
+  - metrics
+
+plots:
+  - plots
+  - plots/roc: {x: false_positive_rate, y: true_positive_rate}
+  - plots/precision_recall: {x: recall, y: precision}
+  - plots/calibration: {x: predicted, y: observed}

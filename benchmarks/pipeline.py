@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from adanb.project.filtering import hybrids
 from sklearn import ensemble, tree
 from timing import command, seconds, show, stage_seconds
 
@@ -19,7 +20,6 @@ from adanb.boosting.rounds import Round
 from adanb.boosting.validation import FitContext
 from adanb.io.model_file import load
 from adanb.project import paths
-from adanb.project.filtering import hybrids
 from adanb.project.training import Training
 
 # scikit-learn would take half an hour, so it runs this share of each fit's rounds.

@@ -1,15 +1,21 @@
-"""Fetch the public data sets that params.yaml names."""
+"""Check params.yaml, and fetch the public data sets that it names."""
 
-from adanb.io.download import download
-from adanb.project import paths
-from adanb.project.stage import read_json, run, write_json
+from adanb.project.stage import run
 
 
 def main() -> None:
-    names = read_json(paths.settings("download"))
-    for name in names:
-        download(name, paths.DOWNLOADS / f"{name}.csv")
-    write_json(paths.DOWNLOADS / "contents.json", names)  # DVC warns of an empty folder
+    from adanb._utils.files import write_text
+    from adanb.io.download import download
+    from adanb.project import paths
+    from adanb.project.params import load_params
+    from adanb.project.workspace import prepare_workspace
+
+    params = load_params(tracked=True)
+    prepare_workspace(params)
+    for entry in params.datasets.values():
+        if entry.source:
+            download(entry.source, paths.DOWNLOADS / f"{entry.source}.csv")
+    write_text(paths.READY, "Every later stage waits for this file.\n")
 
 
 if __name__ == "__main__":

@@ -1,25 +1,31 @@
-"""Let each hybrid's judge mark the training rows to drop, and list them for the user."""
+"""Judge the training rows by the plain models' scores, and list those that each hybrid drops."""
 
-from adanb.io.model_file import save
-from adanb.io.writing import write_suspects
-from adanb.noise.rules import SYMMETRIC_RULES
-from adanb.project import paths
-from adanb.project.filtering import count_dropped, hybrids
-from adanb.project.stage import run, write_json
-from adanb.project.training import Training
+from adanb.project.stage import run
 
 
 def main(experiment: str, dataset: str) -> None:
-    training = Training(experiment, dataset)
-    rows = training.table.rows
-    counts, report = {}, None
-    for name, hybrid in hybrids(training).items():
-        if report is None or hybrid.rule not in SYMMETRIC_RULES:
-            report = hybrid.find_noise(training.X, training.y, training.groups)
+    from adanb.io.model_file import load, save
+    from adanb.io.writing import write_suspects
+    from adanb.metrics.outcomes import summarise_filter
+    from adanb.noise.rules import SYMMETRIC_RULES, apply_rule
+    from adanb.project import paths
+    from adanb.project.params import load_params
+    from adanb.project.stage import write_json
+    from adanb.project.table import load_rows
+
+    rule = load_params().filter_rule(experiment, dataset)
+    ada, nb = (load(paths.row_scores(experiment, dataset, name)) for name in ("adaboost", "nb"))
+    if rule in SYMMETRIC_RULES:
+        reports = dict.fromkeys(["ada_nb", "nb_ada"], apply_rule(rule, [ada, nb]))
+    else:
+        reports = {"ada_nb": apply_rule(rule, [ada]), "nb_ada": apply_rule(rule, [nb])}
+
+    rows, counts = load_rows(paths.train_rows(dataset)), {}
+    for name, report in reports.items():
         save(report, paths.noise_report(experiment, dataset, name))
         suspects = paths.suspects(experiment, dataset, name)
         write_suspects(report, rows["number"].to_numpy(), suspects)
-        counts[name] = count_dropped(report, rows)
+        counts[name] = summarise_filter(report, rows.get("flipped"))
         print(f"{name} drops {report.mask.sum():,} of {len(rows):,} training rows: {suspects}")
     write_json(paths.filtering(experiment, dataset), counts)
 

@@ -1,22 +1,20 @@
 """Read one data set's file into typed columns, and say what was understood."""
 
-from pathlib import Path
-
-from adanb._utils.files import write_text
-from adanb.io.settings import ReadSettings
-from adanb.project import paths
-from adanb.project.preparing import read_files
-from adanb.project.stage import read_json, run
+from adanb.project.stage import run
 
 _MOST_PRINTED = 30
 
 
 def main(dataset: str) -> None:
-    entry = read_json(paths.settings(dataset, "preprocess"))
-    settings = ReadSettings(**entry["reading"] | {"types": dict(entry["reading"]["types"])})
-    train = Path(entry["path"], entry["train"] or "")
-    test = Path(entry["path"], entry["test"]) if entry["test"] else None
-    understood, table = read_files(train, test, entry["target"], settings)
+    from adanb._utils.files import write_text
+    from adanb.metrics.leaks import find_leaks
+    from adanb.project import paths
+    from adanb.project.params import load_params
+    from adanb.project.preparing import read_files
+
+    entry = load_params().datasets[dataset]
+    understood, table = read_files(*entry.files, entry.target, entry)
+    understood.notes += find_leaks(table.features, table.codes, list(table.classes))
     table.save(paths.prepared(dataset))
     write_text(paths.schema(dataset), understood.schema.to_json())
     write_text(paths.summary(dataset), understood.summary() + "\n")

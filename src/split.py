@@ -1,17 +1,23 @@
 """Split one data set into training and test rows, and add any label noise to the former."""
 
-from adanb.project import paths
-from adanb.project.splitting import describe_truth, split, with_noise
-from adanb.project.stage import read_json, run, write_json
-from adanb.project.table import Table
+from adanb.project.stage import run
 
 
 def main(dataset: str) -> None:
-    settings = read_json(paths.settings(dataset, "split"))
+    from adanb.metrics.outcomes import describe_data
+    from adanb.project import paths
+    from adanb.project.params import load_params
+    from adanb.project.splitting import split, with_noise
+    from adanb.project.stage import write_json
+    from adanb.project.table import Table
+
+    params = load_params()
     table = Table.load(paths.prepared(dataset))
-    train, test = split(table, **settings["split"])
-    write_json(paths.truth(dataset), describe_truth(table, test, settings["positive"]))
-    with_noise(train, **settings["noise"]).save(paths.train_rows(dataset))
+    train, test = split(table, params.split.test_size, params.split.seed)
+    positive = params.datasets[dataset].positive
+    truth = describe_data(train.features, train.codes, test.codes, table.classes, positive)
+    write_json(paths.truth(dataset), truth)
+    with_noise(train, **dict(params.noise)).save(paths.train_rows(dataset))
     test.save(paths.test_rows(dataset))
     print(f"{len(train.rows):,} training rows, {len(test.rows):,} test rows")
 

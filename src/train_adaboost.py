@@ -1,13 +1,15 @@
-"""Fit plain AdaBoost on every training row."""
+"""Fit plain AdaBoost on every training row, and score those rows for the filter."""
 
 from adanb.project.stage import run
-from adanb.project.training import Training
 
 
 def main(experiment: str, dataset: str) -> None:
+    from adanb.boosting.classifier import AdaBoostClassifier
+    from adanb.project.training import Training
+
     training = Training(experiment, dataset)
-    model = training.adaboost().fit(training.X, training.y, groups=training.groups)
-    training.keep("adaboost", model)
+    adaboost = AdaBoostClassifier(**training.settings["adaboost"], random_state=training.seed)
+    training.keep("adaboost", training.fit_plain("adaboost", adaboost))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
-"""Fit plain naive Bayes on every training row."""
+"""Fit plain naive Bayes on every training row, and score those rows for the filter."""
 
 from adanb.project.stage import run
-from adanb.project.training import Training
 
 
 def main(experiment: str, dataset: str) -> None:
+    from adanb.naive_bayes.classifier import NaiveBayesClassifier
+    from adanb.project.training import Training
+
     training = Training(experiment, dataset)
-    training.keep("nb", training.nb().fit(training.X, training.y))
+    nb = NaiveBayesClassifier(**training.settings["nb"])
+    training.keep("nb", training.fit_plain("nb", nb))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Classify tables whose labels are noisy, with AdaBoost and naive Bayes hybrids."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -33,3 +34,8 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+# The stage scripts of 0.1.0 import modules that are gone, so this is the one place to stop them.
+if "DVC_STAGE" in os.environ:
+    import_module("adanb.project.stage").require_same_version()

@@ -1,15 +1,21 @@
+import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 import adanb
+from adanb._utils.files import write_text
 from adanb.cli import main
+from adanb.cli.template import requirement, template
 from adanb.io.settings import ReadSettings
 from adanb.project import paths, stage
-from adanb.project.params import load_params
+from adanb.project.params import load_params, read_yaml
 from adanb.project.preparing import read_files
 
 
@@ -60,16 +66,60 @@ def test_a_test_file_is_tracked_and_read_with_the_training_files_types():
     assert in_git.split() == ["input/.gitignore", "input/train.dvc"]
 
 
-def test_the_pinned_version_stands_in_for_the_package(monkeypatch, capsys):
+def test_the_pinned_version_stands_in_for_the_package(monkeypatch):
     init("project")
     monkeypatch.chdir("project")
-    params = load_params()
+    params = load_params(tracked=True)
     assert params.studies["noise"].datasets.keys() == params.datasets.keys()
+    assert params.experiments == load_params(template() / paths.PARAMS).experiments
     assert "src/adanb" not in Path("dvc.yaml").read_text()
     assert paths.PINNED_VERSION.read_text().strip() == adanb.__version__
     paths.PINNED_VERSION.write_text("0.0.1\n")
-    stage.run(lambda *_: None)
-    assert "the project pins 0.0.1" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match=r"adanb 0.0.1 made this project.*`adanb upgrade`"):
+        stage.run(print)
+
+
+def test_a_users_table_gets_one_experiment_and_files_to_share_it(monkeypatch):
+    types = "types={0: number, sky: category}"
+    init("project", "--data", "train.csv", "--target", "Churn", "--set", types)
+    monkeypatch.chdir("project")
+    params = load_params(tracked=True)
+    assert list(params.experiments) == ["tuned"]
+    assert params.datasets["train"].types == {"0": "number", "sky": "category"}
+    assert read_yaml(paths.PIPELINE)["metrics"] == ["metrics/tuned/train/nb_ada.json"]
+    in_git = subprocess.check_output(["git", "ls-files"], text=True).split()
+    assert {"README.md", "requirements.txt", ".github/workflows/comment.yml"} < set(in_git)
+    assert "--editable" not in Path(".github/workflows/results.yml").read_text()
+    outputs = ["predictions.csv", "suspects.csv", "review.xlsx"]
+    assert subprocess.check_output(["git", "check-ignore", *outputs], text=True).split() == outputs
+
+
+def test_it_says_to_activate_the_environment_only_if_python_is_another(monkeypatch):
+    scripts = Path(sys.executable).parent
+    monkeypatch.setenv("PATH", str(scripts), prepend=os.pathsep)
+    assert init("a b").stdout.endswith("To run it:\n  cd 'a b'\n  dvc repro\n")
+    monkeypatch.setenv("PATH", str(Path(shutil.which("git")).parent))
+    monkeypatch.setattr(sys, "executable", str(Path("env/python").absolute()))
+    write_text("env/activate", "")
+    assert "env/activate" in init("c").stdout.splitlines()[-3]
+
+
+@pytest.mark.parametrize(
+    ("origin", "line"),
+    [
+        (
+            {"url": "https://a.test", "vcs_info": {"vcs": "git", "commit_id": "1f"}},
+            " @ git+{}@1f",
+        ),
+        ({"url": "https://a.test/adanb.whl", "archive_info": {}}, " @ {}"),
+        ({}, f"=={adanb.__version__}"),
+    ],
+)
+def test_the_requirement_is_the_installs_origin(origin, line, monkeypatch, tmp_path):
+    installed = SimpleNamespace(read_text=lambda _: json.dumps(origin) if origin else None)
+    monkeypatch.setattr("adanb.cli.template.template", lambda: tmp_path)
+    monkeypatch.setattr("importlib.metadata.distribution", lambda _: installed)
+    assert requirement() == "adanb" + line.format(origin.get("url"))
 
 
 def test_help_imports_no_heavy_library():

@@ -1,8 +1,8 @@
 import pytest
 
 import adanb
-from adanb.cli.init import template
-from adanb.project.params import AdaBoostParams, FilterParams, NBParams, load_params
+from adanb.cli.template import template
+from adanb.project.params import load_params
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def edited(tmp_path):
         text = (template() / "params.yaml").read_text()
         assert old in text
         (tmp_path / "params.yaml").write_text(text.replace(old, new))
-        return load_params(tmp_path / "params.yaml")
+        return load_params(tmp_path / "params.yaml", tracked=True)
 
     return load
 
@@ -20,20 +20,23 @@ def edited(tmp_path):
     ("old", "new", "message"),
     [
         ("n_estimators: 64", "n_estimator: 64", r"fair.adaboost: .*did you mean `n_estimators`\?"),
-        ("n_estimators: 64", "n_estimators: many", "fair.adaboost.n_estimators: .*'auto'.*'many'"),
-        ("n_estimators: 64", "n_estimators: true", "fair.adaboost.n_estimators: "),
-        ("rule: posterior", "rule: postrior", "tuned.filter.rule: .*'posterior'.*'postrior'"),
+        ("n_estimators: 64", "n_estimators: many", "fair.adaboost: `n_estimators`.*'auto'.*'many'"),
+        ("n_estimators: 64", "n_estimators: true", "fair.adaboost: `n_estimators` must be"),
+        ("rule: posterior", "rule: postrior", "tuned.filter: .*'posterior'.*'postrior'"),
         ("test_size: 0.3", "test_size: 30", "split.test_size: should be less than 1, not 30"),
-        ("learning_rate: 0.5", "learning_rate: -1", "isolet.overrides.fair.adaboost.learning_rate"),
+        ("learning_rate: 0.5", "learning_rate: -1", "overrides.fair.adaboost: `learning_rate`"),
         ("      fair:", "      fiar:", "isolet.overrides: no experiment is named fiar"),
         ("    target: income\n", "", "datasets.adult.target: is missing"),
         ("target: income", "taget: income", "datasets.adult: unknown key `taget`"),
         ("target: income", "target: income\n    test: t.csv", "adult: for a separate test file"),
-        ("{cluster: category", "{cluster: text", "dota2.types.cluster: .*'category'"),
+        ("{cluster: category", "{cluster: word", "dota2.types.cluster: .*'category'"),
         ("  adult:", "  my data:", "datasets.my data: .*no dot or space"),
         ("downloads/adult.csv", "downloads/adlut.csv", "the downloads are adult, "),
         ("paper: true", "paper: true\nnosie: 1", "did you mean `noise`"),
         ("run_studies: []", "run_studies: [xapo]", "run_studies: no entry .* xapo"),
+        ("paper: true", "paper: true\npositive: a", "`positive`; it goes in a data set's entry"),
+        ("    seed: 0\n", "", "experiments.fair: .* Add `seed: 0`"),
+        ("{cluster: category", "{3: category", 'dota2.types: .* Write "3" in quotes'),
         ("paper: true", "paper: [", "not valid YAML"),
     ],
 )
@@ -57,17 +60,6 @@ def test_tuned_is_the_packages_defaults_on_every_data_set():
         assert repr(adanb.AdaBoostClassifier(**settings["adaboost"])) == "AdaBoostClassifier()"
         assert repr(adanb.NaiveBayesClassifier(**settings["nb"])) == "NaiveBayesClassifier()"
         assert repr(adanb.NBAdaClassifier(**settings["filter"])) == "NBAdaClassifier()"
-
-
-@pytest.mark.parametrize(
-    ("section", "name"),
-    [(AdaBoostParams, "AdaBoost"), (NBParams, "NaiveBayes"), (FilterParams, "NBAda")],
-)
-def test_params_offer_each_plain_setting_of_the_estimators(section, name):
-    offered = getattr(adanb, f"{name}Classifier")().get_params()
-    for other in "estimator", "judge", "learner", "n_jobs", "random_state":
-        offered.pop(other, None)
-    assert section().model_dump() == offered
 
 
 def test_an_unquoted_yes_is_a_class_name(edited):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from adanb import InputError
-from adanb.project.splitting import describe_truth, split, with_noise
+from adanb.project.splitting import split, with_noise
 from adanb.project.table import Table
 
 
@@ -49,15 +49,3 @@ def test_noise_marks_the_rows_that_it_flips():
     noisy = with_noise(clean, 0.2, "uniform", seed=0)
     assert noisy.rows.flipped.equals(noisy.rows.label != clean.rows.label)
     assert noisy.rows.flipped.mean() == pytest.approx(0.2, abs=0.03)
-
-
-def test_the_positive_class_is_the_named_or_the_rarer_one():
-    def positive_class(table, named):
-        return describe_truth(table, table, named)["positive"]
-
-    table = table_of(["No", "Yes", "Yes"])
-    assert positive_class(table, None) == 0
-    assert positive_class(table, "yes") == 1
-    assert positive_class(table_of("abc"), None) is None
-    with pytest.raises(InputError, match="the classes are 'No' and 'Yes'"):
-        positive_class(table, "Maybe")

@@ -11,6 +11,12 @@ STAGES = {
     name: stage.get("do", stage)
     for name, stage in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()
 }
+# What changes no result: plumbing, checks of the params, and the lossless model file.
+NEUTRAL = [
+    *("__init__.py", "_utils/*", "core/parameters.py", "io/settings.py", "io/sources.py"),
+    *("io/model_file.py", "io/stored_*.py"),
+]
+TRAINING = ["train_adaboost", "train_nb", "filter_noise", "train_hybrid"]
 
 
 def imports(node):
@@ -43,13 +49,21 @@ def code_of(file, found):
 def test_deps_cover_what_the_script_imports_and_no_more(name):
     deps = {ROOT / dep for dep in STAGES[name]["deps"] if dep.startswith("src/")}
     code = code_of(ROOT / STAGES[name]["cmd"].split()[1], set())
-    assert [file for file in code if not deps & {file, *file.parents}] == []
+    uncovered = [file for file in code if not deps & {file, *file.parents}]
+    assert [file for file in uncovered if not any(file.match(f"adanb/{n}") for n in NEUTRAL)] == []
     assert [dep for dep in deps if not any(file.is_relative_to(dep) for file in code)] == []
 
 
-@pytest.mark.parametrize("name", ["train_adaboost", "train_nb", "filter_noise", "train_hybrid"])
-def test_commands_and_reports_retrain_nothing(name):
-    for unrelated in "cli.py", "commands", "reporting", "evaluation", "pipeline/params.py":
+@pytest.mark.parametrize("name", ["preprocess", "split", *TRAINING])
+def test_trees_studies_commands_and_reports_retrain_nothing(name):
+    for unrelated in "tree", "studies", "cli", "reporting":
         path = Path("src/adanb", unrelated)
         for dep in map(Path, STAGES[name]["deps"]):
             assert not dep.is_relative_to(path) and not path.is_relative_to(dep)
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_script_imports_only_run_before_its_version_is_checked(name):
+    tree = ast.parse((ROOT / STAGES[name]["cmd"].split()[1]).read_bytes())
+    early = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert list(map(ast.unparse, early)) == ["from adanb.project.stage import run"]

@@ -1,25 +1,21 @@
 """`adanb init`: a git and DVC project that is ready for `dvc repro`."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import textwrap
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
-import adanb
 from adanb._utils.errors import InputError
 from adanb._utils.files import write_text
+from adanb.cli import template
 from adanb.io.settings import ReadSettings
 from adanb.io.sources import BUNDLED
 from adanb.project import paths
 
-_COPIED = ("src/*.py", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes")
-_IGNORED = "/.venv/\n/data/\n/dvc_plots/\n/report/\n__pycache__/\n"
 _STAND_IN_AUTHOR = ("-c", "user.name=adanb init", "-c", "user.email=adanb@localhost")
 
 
@@ -43,8 +39,12 @@ def init(
         _check_files(data, test, target, settings, positive)
         name = _dataset_name(data)
         location, inputs = _place_inputs(name, data, test)
-        entry = location | {"target": target} | ({"positive": positive} if positive else {})
-        datasets = {name: entry | settings.model_dump(exclude_unset=True)}
+        entry: dict[str, Any] = {**location, "target": target}
+        entry |= {"positive": positive} if positive else {}
+        entry |= settings.model_dump(exclude_unset=True)
+        if any(isinstance(column, str) for column in settings.types):  # DVC sorts the keys
+            entry["types"] = {str(column): kind for column, kind in settings.types.items()}
+        datasets = {name: entry}
     elif data or target or test or positive or (settings and settings.model_fields_set):
         raise InputError("For a table of your own, give both --data and --target.")
     else:
@@ -65,13 +65,26 @@ def init(
         raise
     for copy, original in inputs.items():
         print(f"Copied {original} to {directory / copy}; the project reads that copy.")
-    print(f"Made a project in {directory}. Go there and run: dvc repro")
+    if "file:" in (line := template.requirement()) or "==" in line:
+        print(
+            f"{template.REQUIREMENTS} has `{line}`. For other machines and the pull-request "
+            "workflows, give a URL there that they can reach."
+        )
+    print(f"Made a project in {directory}. To run it:", *_next_commands(directory), sep="\n  ")
 
 
-def template() -> Path:
-    """Return the folder with `dvc.yaml` and the scripts: in the wheel, or else the checkout."""
-    package = Path(adanb.__file__).parent
-    return package / "template" if (package / "template").is_dir() else package.parents[1]
+def _next_commands(directory: Path) -> list[str]:
+    """The stages call `python`, which has to be the one that adanb is installed in."""
+    scripts, found = Path(sys.executable).parent, shutil.which("python")
+    if found and Path(found).parent.absolute() == scripts:
+        activation = []
+    elif sys.platform == "win32":
+        activation = [str(scripts / "activate")]
+    elif (scripts / "activate").exists():
+        activation = [f". {shlex.quote(str(scripts / 'activate'))}"]
+    else:
+        activation = [f'export PATH={shlex.quote(str(scripts))}:"$PATH"']
+    return [*activation, f"cd {shlex.quote(str(directory))}", "dvc repro"]
 
 
 def _check_files(
@@ -112,24 +125,17 @@ def _place_inputs(
 def _write_project(
     directory: Path, datasets: dict[str, Any], paper: bool, inputs: dict[Path, Path]
 ) -> None:
-    source = template()
-    copied = [file for pattern in _COPIED for file in source.glob(pattern)]
-    for copy, original in ({file.relative_to(source): file for file in copied} | inputs).items():
+    compare = paper or not inputs
+    # With one model's metrics, `dvc exp show` has few columns, and short names for them.
+    shown = paths.METRICS if compare else paths.metrics("tuned", next(iter(datasets)), "nb_ada")
+    files = template.pipeline_files([shown.as_posix()], {}) | template.line_files()
+    files |= template.starting_files(directory.resolve().name)
+    files[paths.PARAMS] = template.params_text(datasets, paper, compare)
+    for path, text in files.items():
+        write_text(directory / path, text)
+    for copy, original in inputs.items():
         (directory / copy).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(original, directory / copy)
-
-    # The package is installed rather than in src/, so its version stands in for its files.
-    stages = (source / "dvc.yaml").read_text(encoding="utf-8")
-    stages = re.sub(r"(?m)(?:^( +- )src/adanb\b.*\n)+", rf"\g<1>{paths.PINNED_VERSION}\n", stages)
-    params = (source / paths.PARAMS).read_text(encoding="utf-8")
-    write_text(directory / "dvc.yaml", stages)
-    # Of the checkout's studies, only this one suits any data.
-    study = YAML(typ="safe").load(params)["studies"]["noise"]
-    study["datasets"] = dict.fromkeys(datasets)
-    params = _with_keys(params, datasets=datasets, paper=paper, studies={"noise": study})
-    write_text(directory / paths.PARAMS, params)
-    write_text(directory / paths.PINNED_VERSION, f"{adanb.__version__}\n")
-    write_text(directory / ".gitignore", _IGNORED)
 
     _call(directory, "git", "init")
     if inputs:  # DVC keeps their versions, so that the data stays out of git
@@ -141,18 +147,6 @@ def _write_project(
     )
     author = _STAND_IN_AUTHOR if identity.returncode else ()
     _call(directory, "git", *author, "commit", "--message", "Start an adanb project")
-
-
-def _with_keys(text: str, **values: Any) -> str:
-    """Replace top-level keys of a YAML text, and keep the comments around them."""
-    yaml = YAML()
-    yaml.width = sys.maxsize
-    for key, value in values.items():
-        block = StringIO()
-        yaml.dump({key: value}, block)
-        before, after = re.split(rf"(?m)^{key}:.*\n(?:\n* .*\n)*", text)
-        text = before + block.getvalue() + after
-    return text
 
 
 def _call(directory: Path, *command: str) -> None:

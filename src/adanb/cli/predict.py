@@ -1,22 +1,23 @@
-"""`adanb predict`: a project's trained model, applied to new rows."""
+"""`adanb predict`: a trained model, applied to new rows."""
 
+import re
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from adanb._utils.errors import InputError
-from adanb.io.cells import counted, fold, quoted
-from adanb.io.model_file import load
+from adanb._utils.files import first_line, guard_output
+from adanb.cli.trained import load_model
+from adanb.io.cells import counted, fold
 from adanb.io.reading import read_like
-from adanb.io.schema import Schema
 from adanb.io.settings import ReadSettings
-from adanb.io.writing import check_output, write_columns
-from adanb.project import paths
-from adanb.project.params import load_params
+from adanb.io.writing import write_columns
 
-_EXPERIMENT = "tuned"
+# How the header of an earlier output ends. A column that was added since makes it the user's.
+_ADDED_NAMES = re.compile(
+    r',((?:new_)*)prediction(,(\1probability_[^,]*|"\1probability_([^"]|"")*"))+(,\1reasons)?$'
+)
 
 
 def predict(
@@ -25,10 +26,13 @@ def predict(
     model: str = "nb_ada",
     dataset: str | None = None,
     settings: ReadSettings | None = None,
+    force: bool = False,
 ) -> None:
     """Write the rows of `file` as they were typed, with a prediction and class probabilities."""
-    check_output(output, file)
-    schema, classifier = _load_trained(_choose_dataset(dataset), model)
+    guard_output(output, _is_prediction, force=force, inputs=[file, Path(model)])
+    if output.suffix.lower() not in {".csv", ".txt", ""}:
+        raise InputError(f"{output}: the output is a CSV file, so give a name that ends in .csv.")
+    classifier, schema = load_model(model, dataset)
     rows = read_like(file, schema, settings, labelled=False)
     assert rows.cells is not None
     probabilities = classifier.predict_proba(rows.features)
@@ -54,31 +58,8 @@ def predict(
     print(f"Wrote {written} to {output}; the predicted class is in the column {prefix}prediction.")
 
 
-def _choose_dataset(dataset: str | None) -> str:
-    params = load_params()
-    if _EXPERIMENT not in params.experiments:
-        raise InputError(f"Predictions need `experiments.{_EXPERIMENT}` in {paths.PARAMS}.")
-    names = list(params.datasets)
-    if dataset is None and len(names) == 1:
-        return names[0]
-    if dataset is None or dataset not in names:
-        raise InputError(f"Give --dataset with one of this project's: {quoted(names, len(names))}.")
-    return dataset
-
-
-def _load_trained(dataset: str, model: str) -> tuple[Schema, Any]:
-    schema_file, model_file = paths.schema(dataset), paths.model(_EXPERIMENT, dataset, model)
-    if not (schema_file.is_file() and model_file.is_file()):
-        raise InputError(f"There is no trained {model} model of {dataset}: run `dvc repro` first.")
-    schema, classifier = Schema.from_json(schema_file.read_text(encoding="utf-8")), load(model_file)
-    encoder = classifier.encoder_
-    trained = list(zip(encoder.names, map(bool, encoder.categories), strict=True))
-    current = {column.name: column.kind == "category" for column in schema.columns}
-    # A category column with no value in the training rows counts as numeric there.
-    same = encoder.names == list(current) and all(current[name] >= text for name, text in trained)
-    if not same or not set(map(str, classifier.classes_)) <= set(schema.classes):
-        raise InputError(f"The {model} model is older than the data of {dataset}: run `dvc repro`.")
-    return schema, classifier
+def _is_prediction(path: Path) -> bool:
+    return bool(_ADDED_NAMES.search(first_line(path)))
 
 
 def _free_prefix(names: list[str], taken: list[str]) -> str:

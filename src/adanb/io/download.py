@@ -12,8 +12,6 @@ from io import BytesIO
 from pathlib import Path
 
 import ncompress
-import pooch
-import requests
 
 from adanb._utils.errors import InputError
 from adanb._utils.files import replacing
@@ -32,15 +30,17 @@ class _FetchError(Exception):
 
 def download(name: str, path: Path) -> None:
     """Write the named table to `path`, unless it is already there and intact."""
-    if name in BUNDLED:
-        table = _bundled_table(name)
-    elif path.is_file() and pooch.file_hash(str(path)) == ARCHIVES[name].table_checksum:
+    if path.is_file() and (name in BUNDLED or _checksum(path) == ARCHIVES[name].table_checksum):
         return
-    else:
-        table = _fetch_table(ARCHIVES[name])
+    table = _bundled_table(name) if name in BUNDLED else _fetch_table(ARCHIVES[name])
     with replacing(path) as scratch:
         scratch.write_bytes(table)
     print(f"Wrote {path}")
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _bundled_table(name: str) -> bytes:
@@ -73,6 +73,9 @@ def _is_url(place: str) -> bool:
 
 
 def _read(place: str) -> BytesIO:
+    import pooch  # late, since most runs have nothing to fetch
+    import requests
+
     try:
         if not _is_url(place):
             return BytesIO(Path(place).expanduser().read_bytes())

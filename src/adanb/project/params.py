@@ -2,13 +2,23 @@
 
 import difflib
 import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from adanb._utils.errors import InputError
+from adanb.core import parameters
 from adanb.io.settings import ReadSettings
 from adanb.io.sources import ARCHIVES, BUNDLED
 from adanb.project import paths
@@ -22,12 +32,26 @@ def _plain_name(name: str) -> str:
     return name
 
 
+def _class_name(name: Any) -> Any:
+    return str(name) if isinstance(name, bool) else name
+
+
 Name = Annotated[str, AfterValidator(_plain_name)]
-Auto = Literal["auto"]
-Count = Annotated[int, Field(ge=1, strict=True)]
 Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
 Amount = Annotated[float, Field(ge=0, strict=True, allow_inf_nan=False)]
 Positive = Annotated[Amount, Field(gt=0)]
+
+
+def _refuse_unknown_keys(given: Any, known: Collection[str]) -> None:
+    for key in given if isinstance(given, dict) else ():
+        if key not in known:
+            if close := difflib.get_close_matches(str(key), known, n=1):
+                hint = f"did you mean `{close[0]}`?"
+            elif key in DatasetParams.model_fields:
+                hint = "it goes in a data set's entry under `datasets`"
+            else:
+                hint = f"known are {', '.join(known)}"
+            raise ValueError(f"unknown key `{key}`; {hint}")
 
 
 class Section(BaseModel):
@@ -36,43 +60,26 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _only_known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
-                hint = f"did you mean `{close[0]}`?" if close else ", ".join(cls.model_fields)
-                raise ValueError(f"unknown key `{key}`; {hint if close else f'known are {hint}'}")
+        _refuse_unknown_keys(given, cls.model_fields)
         return {} if given is None else given
 
 
-# Only the keys that the user wrote reach an estimator, which keeps its own defaults.
-class AdaBoostParams(Section):
-    n_estimators: Count | Auto = "auto"
-    learning_rate: Positive | Auto = "auto"
-    max_depth: Count | Auto | None = "auto"
-    max_features: (
-        Count | Annotated[Positive, Field(le=1)] | Literal["auto", "sqrt", "log2"] | None
-    ) = "auto"
-    min_samples_leaf: Count | Auto = "auto"
-    algorithm: Literal["auto", "SAMME", "SAMME.R", "M1"] = "auto"
+def _arguments(allowed: dict[str, list[Any]]) -> AfterValidator:
+    """Hold a mapping to an estimator's own constraints. It keeps its defaults for other keys."""
 
+    def check(given: dict[str, Any] | None) -> dict[str, Any]:
+        _refuse_unknown_keys(given, allowed)
+        for key, value in (given or {}).items():
+            parameters.check_value(f"`{key}`", value, allowed[key])
+        return given or {}
 
-class NBParams(Section):
-    numeric: Literal["auto", "gaussian", "binned"] = "auto"
-    alpha: Amount = 1.0
-    n_bins: Annotated[Count, Field(ge=2, le=255)] | Auto = "auto"
-    var_smoothing: Amount = 1e-9
-    variance_floor: Literal["column", "shared"] = "column"
-    all_gaussian: bool = False
-
-
-class FilterParams(Section):
-    rule: Literal["posterior", "misclassified", "consensus"] = "posterior"
+    return AfterValidator(check)
 
 
 class Models(Section):
-    adaboost: AdaBoostParams = AdaBoostParams()
-    nb: NBParams = NBParams()
-    filter: FilterParams = FilterParams()
+    adaboost: Annotated[dict[str, Any] | None, _arguments(parameters.ADABOOST)] = {}
+    nb: Annotated[dict[str, Any] | None, _arguments(parameters.NAIVE_BAYES)] = {}
+    filter: Annotated[dict[str, Any] | None, _arguments(parameters.FILTER)] = {}
 
 
 class Experiment(Models):
@@ -85,7 +92,7 @@ class DatasetParams(Section, ReadSettings):
 
     path: str
     target: str | int
-    positive: str | bool | None = None
+    positive: Annotated[str | None, BeforeValidator(_class_name)] = None
     train: str | None = None
     test: str | None = None
     overrides: dict[str, Models] = {}
@@ -108,9 +115,9 @@ class DatasetParams(Section, ReadSettings):
         return Path(self.path).stem if Path(self.path).parent == paths.DOWNLOADS else None
 
     @property
-    def reading(self) -> dict[str, Any]:
-        """The settings that the user gave for the reader."""
-        return self.model_dump(include=set(ReadSettings.model_fields), exclude_unset=True)
+    def files(self) -> tuple[Path, Path | None]:
+        """The table, and any separate one of test rows."""
+        return Path(self.path, self.train or ""), Path(self.path, self.test) if self.test else None
 
 
 class Split(Section):
@@ -150,18 +157,64 @@ class Params(Section):
         general, special = ((layer or Models()).model_dump(exclude_unset=True) for layer in layers)
         return {part: general.get(part, {}) | special.get(part, {}) for part in Models.model_fields}
 
+    def filter_rule(self, experiment: str, dataset: str) -> str:
+        return self.model_settings(experiment, dataset)["filter"].get("rule", "posterior")
 
-def load_params(path: Path = paths.PARAMS) -> Params:
+    def evaluation(self) -> dict[str, Any]:
+        """Return what `evaluate` is to score."""
+        sources = {name: entry.source for name, entry in self.datasets.items()}
+        return {
+            "datasets": list(self.datasets),
+            "in_paper": [name for name in ARCHIVES if self.paper and sources.get(name) == name],
+            "experiments": ["paper"] * self.paper + list(self.experiments),
+            "noise_rate": self.noise.rate,
+        }
+
+
+def read_yaml(path: Path) -> Any:
     try:
         # DVC's parser, for YAML 1.2: `1e-9` is a number, and the class `Yes` is text.
-        given = YAML(typ="safe").load(path)
-        return Params.model_validate(given)
+        return YAML(typ="safe").load(path)
     except FileNotFoundError:
         raise InputError(f"There is no {path}: go to a project, or run `adanb init`.") from None
     except YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def load_params(path: Path = paths.PARAMS, tracked: bool = False) -> Params:
+    """Read and check the params. If they are to be `tracked`, also check that DVC can."""
+    given = read_yaml(path)
+    try:
+        params = Params.model_validate(given)
     except ValidationError as error:
         raise InputError(f"{path}: {_first_mistake(error, given)}") from None
+    if tracked and (problem := next(_untrackable(params, given), None)):
+        raise InputError(f"{path}: {problem}")
+    return params
+
+
+def absent_settings(experiment: Experiment) -> dict[str, Any]:
+    """Return the keys that an experiment leaves out, each with a value that changes nothing."""
+    return {key: value for key, value in experiment if key not in experiment.model_fields_set}
+
+
+def mixed_mappings(given: Any, place: str = "") -> Iterator[tuple[str, dict[Any, Any]]]:
+    """Yield each mapping that has both text and other keys. DVC cannot sort them to hash them."""
+    if isinstance(given, dict) and len({isinstance(key, str) for key in given}) > 1:
+        yield place.lstrip("."), given
+    if isinstance(given, dict | list):
+        for key, value in list(given.items() if isinstance(given, dict) else enumerate(given)):
+            yield from mixed_mappings(value, f"{place}.{key}")
+
+
+def _untrackable(params: Params, given: Any) -> Iterator[str]:
+    for name, experiment in params.experiments.items():
+        if absent := absent_settings(experiment):
+            wanted = ", ".join(f"`{key}: {value}`" for key, value in absent.items())
+            yield f"experiments.{name}: DVC tracks keys that are missing. Add {wanted}."
+    for place, mapping in mixed_mappings(given):
+        key = next(key for key in mapping if not isinstance(key, str))
+        yield f'{place}: DVC cannot track numbers beside names. Write "{key}" in quotes.'
 
 
 def _first_mistake(error: ValidationError, given: Any) -> str:
@@ -175,7 +228,7 @@ def _first_mistake(error: ValidationError, given: Any) -> str:
         problem = "is missing"
     elif first["type"] != "value_error":
         problem += f", not {first['input']!r}"
-    return (f"{key}: " if key else "") + problem + ("" if problem.endswith("?") else ".")
+    return (f"{key}: " if key else "") + problem + ("" if problem.endswith(("?", ".")) else ".")
 
 
 def _key_of(mistake: Any, given: Any) -> str:

@@ -3,12 +3,16 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
+LOCK = Path("dvc.lock")
 PINNED_VERSION = Path("adanb-version.txt")
 INPUT = Path("input")
 
 # Out of git.
+DATA = Path("data")
 DOWNLOADS = Path("data/downloads")
-SETTINGS = Path("data/settings")
+READY = DOWNLOADS / "ready"
+PREPARED = Path("data/prepared")
 OUTCOMES = Path("data/outcomes")
 SCORES = Path("data/scores.json")
 STUDY_CACHE = Path("data/study-cache")
@@ -16,16 +20,16 @@ STUDY_CACHE = Path("data/study-cache")
 # In git.
 METRICS = Path("metrics")
 PLOTS = Path("plots")
+JACKKNIFE = Path("jackknife.json")
 RESULTS = Path("results.md")
 
 
 def settings(*parts: str) -> Path:
-    """The checked settings of one stage, such as `("wine", "tuned", "nb")`."""
-    return SETTINGS.joinpath(*parts).with_suffix(".json")
+    return Path("data/settings", *parts).with_suffix(".json")
 
 
 def prepared(dataset: str) -> Path:
-    return Path("data/prepared", dataset)
+    return PREPARED / dataset
 
 
 def schema(dataset: str) -> Path:
@@ -48,6 +52,11 @@ def model(experiment: str, dataset: str, classifier: str) -> Path:
     return Path("data/models", experiment, dataset, f"{classifier}.adanb")
 
 
+def row_scores(experiment: str, dataset: str, classifier: str) -> Path:
+    """A plain model's scores for the training rows."""
+    return Path("data/row-scores", experiment, dataset, f"{classifier}.adanb")
+
+
 def noise_report(experiment: str, dataset: str, hybrid: str) -> Path:
     return Path("data/noise", experiment, dataset, f"{hybrid}.adanb")
 
@@ -63,6 +72,11 @@ def truth(dataset: str) -> Path:
 
 def predictions(experiment: str, dataset: str, classifier: str) -> Path:
     return OUTCOMES / dataset / experiment / f"{classifier}.npy"
+
+
+def outcome(experiment: str, dataset: str, classifier: str) -> Path:
+    """How a model does on the test rows."""
+    return OUTCOMES / dataset / experiment / f"{classifier}.npz"
 
 
 def filtering(experiment: str, dataset: str) -> Path:

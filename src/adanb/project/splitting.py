@@ -1,13 +1,10 @@
 """Setting test rows aside, and flipping training labels when asked."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from adanb._utils.errors import InputError
 from adanb.core.resampling import choose_test_rows
-from adanb.metrics.measures import positive_class
 from adanb.noise.injection import flip_labels
 from adanb.project.table import Table
 
@@ -35,15 +32,3 @@ def with_noise(train: Table, rate: float, kind: str, seed: int) -> Table:
     codes = flip_labels(train.codes, rate, kind, random_state=seed)
     labels = pd.Categorical.from_codes(codes, train.classes)
     return Table(train.features, train.rows.assign(label=labels, flipped=codes != train.codes))
-
-
-def describe_truth(table: Table, test: Table, positive: str | None) -> dict[str, Any]:
-    """Return all that `evaluate` needs to know of the data set."""
-    return {
-        "rows": len(table.rows),
-        "attributes": table.features.shape[1],
-        "categorical": sum(dtype == "category" for dtype in table.features.dtypes),
-        "classes": [str(name) for name in table.classes],
-        "positive": positive_class(table.codes, table.classes, positive),
-        "labels": test.codes.tolist(),
-    }

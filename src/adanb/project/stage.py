@@ -1,8 +1,12 @@
-"""What every stage script and command shares."""
+"""What every stage script and command shares.
+
+A project's scripts import only `run` before it has checked their version, so that name stays.
+"""
 
 import atexit
 import gc
 import json
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,11 +21,15 @@ from adanb._utils.files import write_text
 from adanb._utils.progress import announce, enable_progress
 from adanb.project import paths
 
+# Imports make a few hundred thousand objects that are never garbage, and searching them is slow.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+
 
 @contextmanager
 def talking_to_user() -> Iterator[None]:
     """Show progress on a terminal, and give warnings and the user's mistakes one line each."""
     enable_progress()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or Python spends a while on collecting what is about to vanish
     if isinstance(sys.stdout, TextIOWrapper):  # a label may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -29,6 +37,10 @@ def talking_to_user() -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
         try:
             yield
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
+            sys.exit(141)
         except (InputError, OSError) as error:
             _tell(f"Error: {error}")
             sys.exit(1)
@@ -38,16 +50,20 @@ def talking_to_user() -> Iterator[None]:
 
 def run(main: Callable[..., None]) -> None:
     """Call a stage's `main` with the script's arguments."""
-    gc.freeze()  # the libraries' objects are never garbage, and searching them is slow
+    require_same_version()
     with talking_to_user():
-        if paths.PINNED_VERSION.exists():
-            pinned = paths.PINNED_VERSION.read_text(encoding="utf-8").strip()
-            if pinned != __version__:
-                _tell(
-                    f"Warning: this is adanb {__version__}, but the project pins {pinned}. Write "
-                    f"{__version__} in {paths.PINNED_VERSION} to rerun every stage with it."
-                )
         main(*sys.argv[1:])
+
+
+def require_same_version() -> None:
+    """Exit if this folder is a project that another version of adanb made."""
+    if paths.PINNED_VERSION.exists():
+        pinned = paths.PINNED_VERSION.read_text(encoding="utf-8").strip()
+        if pinned != __version__:
+            sys.exit(
+                f"Error: adanb {pinned} made this project, and this is adanb {__version__}: "
+                "run `adanb upgrade`."
+            )
 
 
 def read_json(path: Path) -> Any:

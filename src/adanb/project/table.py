@@ -23,7 +23,7 @@ class Table:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(load_features(folder), pd.read_feather(folder / "rows.arrow"))
+        return cls(pd.read_feather(folder / "features.arrow"), load_rows(folder))
 
     def save(self, folder: Path) -> None:
         for name, frame in vars(self).items():
@@ -43,5 +43,5 @@ class Table:
         return self.rows["label"].cat.codes.to_numpy()
 
 
-def load_features(folder: Path) -> pd.DataFrame:
-    return pd.read_feather(folder / "features.arrow")
+def load_rows(folder: Path) -> pd.DataFrame:
+    return pd.read_feather(folder / "rows.arrow")

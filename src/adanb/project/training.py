@@ -5,49 +5,57 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adanb._utils.files import replacing
-from adanb.boosting.classifier import AdaBoostClassifier
+from adanb.core.base import Rows
+from adanb.core.cross_fit import fit_and_score
 from adanb.core.encoding import TableEncoder
 from adanb.io.model_file import save
-from adanb.naive_bayes.classifier import NaiveBayesClassifier
+from adanb.metrics.appraisal import appraise
 from adanb.project import paths
+from adanb.project.params import load_params
 from adanb.project.stage import read_json
-from adanb.project.table import Table, load_features
+from adanb.project.table import Table
 
 
 class Training:
-    """The training rows, as the experiment's models read them."""
+    """The training rows and the settings, as the experiment's models take them."""
 
     def __init__(self, experiment: str, dataset: str) -> None:
+        params = load_params()
         self.experiment, self.dataset = experiment, dataset
-        self.shared = self.settings("shared")
-        self.table = Table.load(paths.train_rows(dataset))
-        self._encoder = None
-        if self.shared["text_columns"] == "codes":
-            self._encoder = TableEncoder.fit(self.table.features)
-        self.X = self._as_input(self.table.features)
-        self.y = self.table.rows["label"].to_numpy()
-        self.groups = self.table.rows.get("group")
+        self.seed = params.experiments[experiment].seed
+        self.settings = params.model_settings(experiment, dataset)
+        self.rule = params.filter_rule(experiment, dataset)
+        self.train = Table.load(paths.train_rows(dataset))
+        as_codes = params.experiments[experiment].text_columns == "codes"
+        self._encoder = TableEncoder.fit(self.train.features) if as_codes else None
+        self._X, rows = self._as_input(self.train.features), self.train.rows
+        self.data = Rows.read(self._X, rows["label"].to_numpy(), groups=rows.get("group"))
 
-    def settings(self, name: str) -> dict[str, Any]:
-        return read_json(paths.settings(self.dataset, self.experiment, name))
+    def fit_plain(self, name: str, estimator: Any) -> Any:
+        """Fit to every training row, and save the scores that the filter is to hear."""
+        in_sample = self.rule == "misclassified"
+        model, scores = fit_and_score(estimator, self.data, self.seed, in_sample=in_sample)
+        save(scores, paths.row_scores(self.experiment, self.dataset, name))
+        return model
 
-    def adaboost(self) -> AdaBoostClassifier:
-        settings = self.settings("adaboost")
-        return AdaBoostClassifier(**settings, random_state=self.shared["seed"])
-
-    def nb(self) -> NaiveBayesClassifier:
-        return NaiveBayesClassifier(**self.settings("nb"))
-
-    def keep(self, classifier: str, model: Any) -> None:
-        """Save a fitted model, and its predictions of the test rows, whose labels stay unread.
+    def keep(self, name: str, model: Any) -> None:
+        """Save a fitted model, and how it does on the test rows.
 
         Predicting here spares `evaluate` from running every model whenever one changes.
         """
-        save(model, paths.model(self.experiment, self.dataset, classifier))
-        predicted = model.predict(self._as_input(load_features(paths.test_rows(self.dataset))))
-        with replacing(paths.predictions(self.experiment, self.dataset, classifier)) as scratch:
-            np.save(scratch, self.table.classes.get_indexer(predicted).astype("<i4"))
+        save(model, paths.model(self.experiment, self.dataset, name))
+        train, test = self.train, Table.load(paths.test_rows(self.dataset))
+        positive = read_json(paths.truth(self.dataset))["positive"]
+        in_depth = name == "nb_ada" and self.experiment != "fair"
+        outcome = appraise(
+            model,
+            self._as_input(test.features),
+            test.codes,
+            train.classes,
+            positive,
+            train=(self._X, train.codes) if in_depth else None,
+        )
+        outcome.save(paths.outcome(self.experiment, self.dataset, name))
 
     def _as_input(self, features: pd.DataFrame) -> pd.DataFrame | np.ndarray:
         return self._encoder.encode(features) if self._encoder else features

@@ -1,0 +1,34 @@
+"""Making a project's folder agree with its params, before any stage reads it."""
+
+import shutil
+from pathlib import Path
+
+from adanb._utils.errors import InputError
+from adanb.project import paths
+from adanb.project.params import Params
+
+
+def prepare_workspace(params: Params) -> None:
+    for name, entry in params.datasets.items():
+        if not entry.source and not Path(entry.path).exists():
+            fetch = " Run `dvc pull` to get it." * Path(f"{entry.path}.dvc").exists()
+            raise InputError(
+                f"{paths.PARAMS}: datasets.{name}.path: there is no {entry.path!r}.{fetch}"
+            )
+    if params.run_studies:
+        paths.INPUT.mkdir(exist_ok=True)  # `study` depends on it, whether or not it has files
+        if not any(paths.INPUT.iterdir()):
+            (paths.INPUT / ".gitignore").touch()  # git keeps no empty folder
+    _forget_removed(params)
+
+
+def _forget_removed(params: Params) -> None:
+    """Stages depend on these whole folders, so leftovers would end up in dvc.lock."""
+    for parent, pattern, wanted in (
+        (paths.PREPARED, "*/", params.datasets),
+        (paths.OUTCOMES, "*/", params.datasets),
+        (paths.OUTCOMES, "*/*/", params.experiments),
+    ):
+        for folder in list(parent.glob(pattern)):
+            if folder.name not in wanted:
+                shutil.rmtree(folder)
