@@ -31,7 +31,7 @@ def test_a_paper_score_always_comes_with_its_share_and_the_published_value():
 
 @pytest.mark.parametrize("n_classes", [2, 200])
 def test_awkward_names_are_drawn_without_a_warning_and_always_alike(n_classes, tmp_path):
-    classes = [rf"$\frac{{ 猫 {'long ' * 30}{number}$" for number in range(n_classes)]
+    classes = [rf"$\frac{{ é {'long ' * 30}{number}$" for number in range(n_classes)]
     results = paper_results("x" * 64, classes)
     with warnings.catch_warnings(action="error"):
         for name in "a.png", "b.png":

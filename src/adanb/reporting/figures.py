@@ -11,12 +11,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from adanb.reporting.published import PUBLISHED
-from adanb.reporting.results import CLASSIFIERS, LEARNER, SIGNIFICANCE, Facts, Results, Score
+from adanb.reporting.results import (
+    CLASSIFIERS,
+    LEARNER,
+    SHIPPED,
+    SIGNIFICANCE,
+    Facts,
+    Results,
+    Score,
+)
 from adanb.reporting.style import MARKERS, PALETTE, drawing, label
 
 _WIDTH = 8.0
 _MOST_COUNTED_CLASSES = 10
 _MOST_NAMED_CLASSES = 30
+_MOST_COLUMNS = 15
 
 
 def draw_figure6(results: Results, experiment: str, path: Path) -> None:
@@ -79,34 +88,63 @@ def draw_comparison(results: Results, path: Path) -> None:
 
 def draw_confusion(results: Results, experiment: str, facts: Facts, path: Path) -> None:
     """Four confusion matrices, shaded by each cell's share of its true class."""
+    import seaborn  # here, since it takes longer to import than the other figures take to draw
+
     n_classes = len(facts.classes)
-    ticks = range(0, n_classes, math.ceil(n_classes / _MOST_NAMED_CLASSES))
+    ticks = np.arange(0, n_classes, math.ceil(n_classes / _MOST_NAMED_CLASSES))
     names = [label(facts.classes[tick], 16, lines=2 if n_classes <= 8 else 1) for tick in ticks]
     size = 8 if n_classes <= _MOST_COUNTED_CLASSES else 6.5
     upright = (min(16, max(map(len, names))) + 0.5) * len(names) * size <= 300
-    with drawing(path, _WIDTH, 7.6) as figure:
+    with drawing(path, _WIDTH, 7.6 if n_classes > 3 else 6.0) as figure:
         figure.suptitle(f"{label(facts.title, 60)}\n{_subtitle(results, experiment)}")
-        panels = figure.subplots(2, 2, sharex=True, sharey=True)
+        panels = figure.subplots(2, 2, subplot_kw={"xticks": [], "yticks": []})
         four = results.scores[experiment][facts.name]
         for axes, (classifier, score) in zip(panels.flat, four.items(), strict=True):
-            true, predicted, counts = np.transpose(score.confusion)
-            shares = np.zeros((n_classes, n_classes), np.float32)
-            shares[true, predicted] = 100 * counts / np.bincount(true, counts)[true]
-            image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
-            if n_classes <= _MOST_COUNTED_CLASSES:
-                digits = len(str(counts.max()))
-                font = {"size": min(10, 270 / n_classes / digits), "ha": "center", "va": "center"}
-                for row, column, count in score.confusion:
-                    colour = "white" if shares[row, column] > 60 else "black"
-                    axes.text(column, row, str(count), color=colour, **font)
+            true, predicted, cells = np.transpose(score.confusion)
+            counts = np.zeros((n_classes, n_classes), int)
+            counts[true, predicted] = cells
+            seaborn.heatmap(
+                100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+                mask=counts == 0,
+                annot=counts if n_classes <= _MOST_COUNTED_CLASSES else False,
+                fmt="d",
+                annot_kws={
+                    "size": min(10, 270 / n_classes / len(str(cells.max()))),
+                    "in_layout": False,
+                },
+                cmap="Blues", vmin=0, vmax=100, cbar=False,
+                xticklabels=False, yticklabels=False, ax=axes,
+            )  # fmt: skip
             accuracy = _accuracy_text(score, "%").replace("\n", " ")
-            axes.set_title(f"{CLASSIFIERS[classifier]}: {accuracy}")
-            axes.set_xticks(ticks, names, size=size, rotation=0 if upright else 90)
-            axes.set_yticks(ticks, names, size=size)
-            axes.set(xlabel="Predicted class", ylabel="True class")
+            axes.set_title(f"{CLASSIFIERS[classifier]}: {accuracy}", y=1)
             axes.spines[:].set_visible(True)
-            axes.label_outer()
-        figure.colorbar(image, ax=panels, shrink=0.5, label="Share of the true class (%)")
+        for axes in panels[1]:
+            axes.set_xticks(ticks + 0.5, names, size=size, rotation=0 if upright else 90)
+            axes.set_xlabel("Predicted class")
+        for axes in panels[:, 0]:
+            axes.set_yticks(ticks + 0.5, names, size=size)
+            axes.set_ylabel("True class")
+        shades = axes.collections[0]
+        figure.colorbar(shades, ax=panels, shrink=0.5, label="Share of the true class (%)")
+
+
+def draw_importances(results: Results, experiment: str, facts: Facts, path: Path) -> None:
+    """A bar for each of the columns that the shipped model relies on most."""
+    columns = results.scores[experiment][facts.name][SHIPPED].importances[:_MOST_COLUMNS]
+    rises, margins = ([column[key] for column in columns] for key in ("log_loss", "margin"))
+    with drawing(path, _WIDTH, 1.3 + 0.24 * len(columns)) as figure:
+        figure.suptitle(
+            f"{label(facts.title, 40)}: the columns that {CLASSIFIERS[SHIPPED]} relies on"
+        )
+        axes, places = figure.add_subplot(), range(len(columns))
+        axes.barh(places, rises, 0.7, xerr=margins, error_kw={"linewidth": 1})
+        axes.set_yticks(places, [label(column["column"], 36) for column in columns])
+        axes.set_ylim(len(columns) - 0.4, -0.6)
+        axes.set_xlabel(
+            "Rise in log-loss on test rows when the column is shuffled, with 95% interval"
+        )
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="x")
 
 
 @contextmanager

@@ -1,11 +1,13 @@
 """Everything that `evaluate` finds, as the tables and figures read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 CLASSIFIERS = {"adaboost": "AdaBoost", "nb": "NB", "ada_nb": "ADA+NB", "nb_ada": "NB+ADA"}
 JUDGE = {"ada_nb": "adaboost", "nb_ada": "nb"}
 LEARNER = {"ada_nb": "nb", "nb_ada": "adaboost"}
+SHIPPED = "nb_ada"  # the model that `adanb predict` uses
+PAPER_EXPERIMENTS = ("paper", "fair")  # they report the paper's measures
 SIGNIFICANCE = 0.05
 
 _DESCRIPTIONS = {
@@ -27,6 +29,9 @@ class Facts:
     categorical: int
     classes: list[str]
     positive: int | None  # a position in `classes`, when there are two
+    text: int = 0  # columns of free text
+    train_counts: list[int] = field(default_factory=list)  # of each class
+    leaks: list[str] = field(default_factory=list)  # a sentence on each
 
     @property
     def title(self) -> str:
@@ -42,9 +47,23 @@ class Score:
     share: float  # of the test rows; below 1 only for the hybrids of `paper`
     interval: list[float]  # exact, 95%, of the accuracy
     confusion: list[list[int]]  # true class, predicted class and count, where that is not zero
-    gain: float | None = None  # accuracy over the plain learner's, on the same rows
+    jackknife: dict[str, list[float]]  # each measure, with each block of test rows left out
+    # A hybrid's accuracy over its plain learner's or, for a baseline, the shipped model's over it.
+    gain: float | None = None
     p_value: float | None = None  # McNemar's, for that gain
     filtering: dict[str, Any] | None = None
+    # These three are the `Outcome`'s.
+    decision: dict[str, Any] = field(default_factory=dict)
+    curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    importances: list[dict[str, Any]] = field(default_factory=list)
+    baselines: dict[str, "Score"] = field(default_factory=dict)  # "guess" and "logistic"
+    training_rows: int | None = None  # of a baseline that was fitted on a sample
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        score = cls(**saved)
+        score.baselines = {name: cls.from_json(each) for name, each in saved["baselines"].items()}
+        return score
 
     @property
     def accuracy(self) -> float:
@@ -52,12 +71,29 @@ class Score:
 
     @property
     def verdict(self) -> str:
-        """How a hybrid stands against its plain learner."""
+        """What `gain` amounts to."""
         if self.gain is None or self.p_value is None:
             return ""
         if self.p_value >= SIGNIFICANCE:
             return "no clear difference"
         return "better" if self.gain > 0 else "worse"
+
+    def by_class(self) -> list["ClassScore"]:
+        """Return the counts of each class that has a test row or a prediction."""
+        found: dict[int, ClassScore] = {}
+        for true, predicted, count in self.confusion:
+            found.setdefault(true, ClassScore(true)).rows += count
+            found.setdefault(predicted, ClassScore(predicted)).predictions += count
+            found[true].hits += count * (true == predicted)
+        return [found[label] for label in sorted(found)]
+
+
+@dataclass
+class ClassScore:
+    label: int  # a position in `classes`
+    rows: int = 0
+    predictions: int = 0
+    hits: int = 0
 
 
 @dataclass
@@ -70,12 +106,19 @@ class Results:
     def from_json(cls, saved: dict[str, Any]) -> Self:
         scores = {
             experiment: {
-                dataset: {classifier: Score(**score) for classifier, score in four.items()}
+                dataset: {name: Score.from_json(score) for name, score in four.items()}
                 for dataset, four in by_dataset.items()
             }
             for experiment, by_dataset in saved["scores"].items()
         }
         return cls([Facts(**facts) for facts in saved["datasets"]], scores, saved["noise_rate"])
+
+    @property
+    def leading(self) -> str:
+        """The experiment that a reader wants first: `tuned`, or else their own, or else `fair`."""
+        return max(
+            self.scores, key=lambda e: (e == "tuned", e not in PAPER_EXPERIMENTS, e == "fair")
+        )
 
     def describe(self, experiment: str) -> str:
         text = _DESCRIPTIONS.get(experiment, "scored on every test row")

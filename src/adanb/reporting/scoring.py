@@ -1,15 +1,17 @@
-"""Scoring saved predictions against the test rows' labels."""
+"""Scoring the models' outcomes against the test rows' labels."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from adanb._utils.errors import InputError
-from adanb.metrics.measures import flip_measures, measure
-from adanb.metrics.significance import exact_interval, holm, mcnemar
+from adanb.metrics.measures import balanced_accuracy, flip_measures, paper_measures
+from adanb.metrics.outcomes import Outcome
+from adanb.metrics.significance import N_BLOCKS, exact_interval, holm, jackknife_blocks, mcnemar
 from adanb.project import paths
 from adanb.project.stage import read_json
-from adanb.reporting.results import CLASSIFIERS, JUDGE, LEARNER, Facts, Results, Score
+from adanb.reporting.results import CLASSIFIERS, JUDGE, LEARNER, SHIPPED, Facts, Results, Score
 
 
 def gather_results(
@@ -23,25 +25,21 @@ def gather_results(
         results.datasets.append(facts)
         for experiment, scores in results.scores.items():
             trained = "fair" if experiment == "paper" else experiment
-            predicted = {c: np.load(paths.predictions(trained, name, c)) for c in CLASSIFIERS}
+            outcomes = {c: Outcome.load(paths.outcome(trained, name, c)) for c in CLASSIFIERS}
             if experiment == "paper":
+                predicted = {c: outcome.predicted for c, outcome in outcomes.items()}
                 scores[name] = score_as_paper(facts, labels, predicted)
             else:
                 filtering = read_json(paths.filtering(experiment, name))
-                scores[name] = _score_every_row(facts, labels, predicted, filtering)
+                scores[name] = score_every_row(facts, labels, outcomes, filtering)
     return results
-
-
-def metrics_of(score: Score) -> dict[str, float]:
-    """Return the few keys that `dvc metrics show` has room for."""
-    return {name: round(value, 4) for name, value in score.measures.items()} | {"rows": score.rows}
 
 
 def score_as_paper(
     facts: Facts, labels: np.ndarray, predicted: dict[str, np.ndarray]
 ) -> dict[str, Score]:
     """A hybrid is its plain learner, scored on the test rows that its judge got right."""
-    scores = {name: _score(facts, labels, predicted[name]) for name in JUDGE.values()}
+    scores = {name: _score(facts, labels, Outcome(predicted[name])) for name in JUDGE.values()}
     for hybrid, judge in JUDGE.items():
         kept = predicted[judge] == labels
         if not kept.any():
@@ -49,15 +47,15 @@ def score_as_paper(
                 f"{CLASSIFIERS[judge]} gets no test row of {facts.name} right, which leaves the "
                 "`paper` experiment nothing to score. Set `paper: false`."
             )
-        scores[hybrid] = _score(facts, labels[kept], predicted[LEARNER[hybrid]][kept])
+        scores[hybrid] = _score(facts, labels, Outcome(predicted[LEARNER[hybrid]]), kept)
     return scores
 
 
-def _score_every_row(
-    facts: Facts, labels: np.ndarray, predicted: dict[str, np.ndarray], filtering: dict
+def score_every_row(
+    facts: Facts, labels: np.ndarray, outcomes: dict[str, Outcome], filtering: dict[str, Any]
 ) -> dict[str, Score]:
-    scores = {name: _score(facts, labels, predicted[name]) for name in CLASSIFIERS}
-    right = {name: predicted[name] == labels for name in CLASSIFIERS}
+    scores = {name: _score(facts, labels, outcomes[name]) for name in CLASSIFIERS}
+    right = {name: outcomes[name].predicted == labels for name in CLASSIFIERS}
     p_values = holm([mcnemar(right[hybrid], right[learner]) for hybrid, learner in LEARNER.items()])
     for (hybrid, learner), p_value in zip(LEARNER.items(), p_values, strict=True):
         scores[hybrid] = replace(
@@ -66,27 +64,53 @@ def _score_every_row(
             p_value=_stable(p_value),
             filtering=_score_filter(**filtering[hybrid]),
         )
+
+    shipped, outcome = scores[SHIPPED], outcomes[SHIPPED]
+    shipped.curves, shipped.importances = outcome.curves, outcome.importances
+    baselines = {"guess": Outcome(np.full(len(labels), np.argmax(facts.train_counts)))}
+    if outcome.baseline:
+        baselines["logistic"] = outcome.baseline
+    for name, baseline in baselines.items():
+        score = shipped.baselines[name] = _score(facts, labels, baseline)
+        score.gain = shipped.accuracy - score.accuracy
+        score.p_value = _stable(mcnemar(right[SHIPPED], baseline.predicted == labels))
+    if outcome.baseline and outcome.baseline_rows < sum(facts.train_counts):
+        shipped.baselines["logistic"].training_rows = outcome.baseline_rows
     return scores
 
 
 def _score_filter(
-    rows: int, dropped: int, noise_rate: float | None, flipped: int | None = None, found: int = 0
-) -> dict[str, float | None]:
-    shares = {"dropped": dropped / rows, "noise_rate": noise_rate}
-    return shares if flipped is None else shares | flip_measures(dropped, flipped, found)
+    rows: int, dropped: int, flipped: int | None = None, found: int = 0, **estimates: Any
+) -> dict[str, Any]:
+    summary = {"dropped": dropped / rows, **estimates}
+    return summary if flipped is None else summary | flip_measures(dropped, flipped, found)
 
 
-def _score(facts: Facts, labels: np.ndarray, predicted: np.ndarray) -> Score:
+def _score(facts: Facts, labels: np.ndarray, outcome: Outcome, kept: Any = slice(None)) -> Score:
     n_classes = len(facts.classes)
-    cells, counts = np.unique(labels * n_classes + predicted, return_counts=True)
-    measures = measure(labels, predicted, np.arange(n_classes), facts.positive)
-    interval = exact_interval(int((labels == predicted).sum()), len(labels))
+    cells = (labels * n_classes + outcome.predicted)[kept]
+    blocks = jackknife_blocks(len(labels))[kept]
+
+    def count(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(chosen, minlength=n_classes**2).reshape(n_classes, n_classes)
+
+    def measure(counts: np.ndarray) -> dict[str, float]:
+        found = paper_measures(counts, facts.positive)
+        return found | {"balanced_accuracy": balanced_accuracy(counts)}
+
+    confusion = count(cells)
+    measures = measure(confusion)
+    rests = (confusion - count(cells[blocks == block]) for block in range(N_BLOCKS))
+    left_out = [measure(rest) if rest.any() else measures for rest in rests]
+    jackknife = {name: [round(rest[name], 6) for rest in left_out] for name in measures}
     return Score(
-        {name: _stable(value) for name, value in measures.items()},
-        rows=len(labels),
-        share=len(labels) / facts.test_rows,
-        interval=[_stable(end) for end in interval],
-        confusion=np.column_stack([*np.divmod(cells, n_classes), counts]).tolist(),
+        {name: _stable(value) for name, value in measures.items()} | outcome.measures,
+        rows=len(cells),
+        share=len(cells) / facts.test_rows,
+        interval=[_stable(end) for end in exact_interval(int(confusion.trace()), len(cells))],
+        confusion=np.column_stack([*confusion.nonzero(), confusion[confusion > 0]]).tolist(),
+        jackknife=jackknife | outcome.jackknife,
+        decision=outcome.decision,
     )
 
 

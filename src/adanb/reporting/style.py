@@ -8,10 +8,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
+from PIL import Image
 
 from adanb._utils.files import replacing
+from adanb.reporting.fonts import families_for
 
 # Okabe and Ito's colours for colour-blind readers, starting with the paper's blue, orange, green
 # and red. Pair them with MARKERS, so that a figure also reads in grey.
@@ -38,11 +43,27 @@ _STYLE: dict[Any, Any] = {
 def drawing(path: str | os.PathLike[str], width: float, height: float) -> Iterator[Figure]:
     """Yield an empty figure, sized in inches, and save it to `path` as a PNG afterwards."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=(width, height), dpi=200, layout="constrained")
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # said once, below
+        # It gets a canvas only at the end, or seaborn would render it after each panel.
+        figure = Figure(figsize=(width, height), dpi=150, layout="constrained")
         yield figure
-        with replacing(path) as scratch:
-            figure.savefig(scratch, format="png", metadata={"Software": None})
+        texts = figure.findobj(Text)
+        families, lacking = families_for("".join(text.get_text() for text in texts))
+        if len(families) > 1:
+            for text in texts:
+                text.set_fontfamily(families)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()  # `savefig` would go through the figure twice
+    if lacking:
+        warnings.warn(
+            f"{path} shows boxes for {lacking[:8]!r}, which no installed font has. Install one "
+            "that does, such as a Noto font, and draw it again.",
+            stacklevel=3,
+        )
+    # With a palette, the file is a third of the size and takes a third of the time to compress.
+    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    with replacing(path) as scratch:
+        image.quantize(method=Image.Quantize.FASTOCTREE).save(scratch, "png")
 
 
 def label(text: object, width: int = 24, lines: int = 1) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from adanb._utils.errors import InputError
 from adanb.project import paths
+from adanb.project.params import load_params
 from adanb.project.preparing import read_files
-from adanb.project.stage import read_json
 from adanb.project.study_params import StudyFile
 from adanb.project.table import Table
 
@@ -19,11 +19,8 @@ def load_study_data(entries: dict[str, Any]) -> tuple[dict[str, Any], dict[str, 
             file = StudyFile(**entry)
             _, table = read_files(Path(file.path), None, file.target, file)
             positive[name] = file.positive
-        elif (settings := paths.settings(name, "split")).exists():
-            table, positive[name] = (
-                Table.load(paths.prepared(name)),
-                read_json(settings)["positive"],
-            )
+        elif own := load_params().datasets.get(name):
+            table, positive[name] = Table.load(paths.prepared(name)), own.positive
         else:
             raise InputError(
                 f"The study's data set {name!r} has no `path`, and is not in `datasets`."
