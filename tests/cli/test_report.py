@@ -4,10 +4,12 @@ import subprocess
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
 
 from adanb import InputError
 from adanb.cli.report import report
+from adanb.metrics.significance import jackknife_of_mean
 
 URL = "https://github.example/owner/project"
 NB = "metrics/fair/wine/nb.json"
@@ -63,10 +65,45 @@ def test_it_shows_what_changed_and_nothing_else(first):
     assert "| nb.alpha | 1.0 | 2.0 |" in text
     assert "| paper | true | (none) |" in text
     assert r"| note | (none) | \<b\>\|\@x |" in text
-    assert "| fair/wine/nb | 0.8000 → 0.8250 (+0.0250) | 54 |" in text
+    assert "| fair/wine/nb | not tested | 0.8000 → 0.8250 (+0.0250) | 54 |" in text
     assert not re.search("floor|adaboost|same", text)
     images = re.findall(r"!\[\w+\]\(([^\s()]+)\)", text)
     assert [Path("out", unquote(image)).read_text() for image in images] == ["old", "new"]
+
+
+@pytest.mark.parametrize(
+    ("gained", "lost", "verdict"), [(30, 25, "within chance"), (20, 0, "beyond chance: accuracy")]
+)
+def test_a_change_is_tested_on_the_same_rows(first, gained, lost, verdict):
+    def results(right):
+        left_out = {NB: {"accuracy": jackknife_of_mean(right).tolist()}}
+        return {NB: {"accuracy": right.mean(), "rows": 1000}, "jackknife.json": left_out}
+
+    right = np.arange(1000) >= 200
+    base = commit(results(right))
+    right[200 - gained : 200 + lost] ^= True  # either way, well inside the accuracy's interval
+    write(results(right))
+    assert f"| fair/wine/nb | {verdict} | 0.8000 → " in text_of(base)
+
+
+def test_error_in_a_base_is_todays_error_rate(first):
+    base = commit({NB: {"accuracy": 0.8, "error": 0.2}})
+    write({NB: {"accuracy": 0.8, "error_rate": 0.2}})
+    assert text_of(base).count("No change.") == 3
+    write({NB: {"accuracy": 0.9, "error_rate": 0.1}})
+    assert "| 0.2000 → 0.1000 (-0.1000) |\n" in text_of(base)
+
+
+def test_it_replaces_only_its_own_report_unless_forced(first):
+    write({"notes.md": "# Mine"})
+    for name, force in ("params.yaml", False), ("params.yaml", True), ("notes.md", False):
+        kept = Path(name).read_bytes()
+        with pytest.raises(InputError, match="choose another output"):
+            report(None, Path(name), force=force)
+        assert Path(name).read_bytes() == kept
+    report(None, Path("notes.md"), force=True)
+    report(None, Path("notes.md"))
+    assert "No change." in Path("notes.md").read_text()
 
 
 def test_later_work_on_main_is_not_counted_against_the_branch(first):
@@ -84,14 +121,14 @@ def test_a_base_may_lack_everything(first, broken):
     git("switch", "--quiet", "idea")
     text = text_of(base)
     assert "The base has no readable params.yaml." in text
-    assert "| fair/wine/adaboost (new) | 0.9000 | 54 |" in text
+    assert "| fair/wine/adaboost (new) | | 0.9000 | 54 |" in text
     assert text.count("| (none) | ![after]") == 2
 
 
 def test_removed_results_are_named(first):
     git("rm", "--quiet", NB, "plots/same.png")
     text = text_of()
-    assert "| fair/wine/nb (removed) | 0.8000 | 54 |" in text
+    assert "| fair/wine/nb (removed) | | 0.8000 | 54 |" in text
     assert "#### same (removed)" in text
 
 
@@ -125,10 +162,10 @@ def test_a_comment_is_cut_to_githubs_limit(first):
     ],
 )
 def test_a_mistake_is_named_and_the_earlier_report_stays(first, base, files, message):
-    write({"out/report.md": "earlier", **files})
+    write({"out/report.md": "## Results compared with earlier", **files})
     with pytest.raises(InputError, match=message):
         text_of(base)
-    assert Path("out/report.md").read_text() == "earlier"
+    assert Path("out/report.md").read_text().endswith("earlier")
 
 
 def test_it_needs_a_project_and_a_repository(tmp_path, monkeypatch):

@@ -9,20 +9,30 @@ from urllib.parse import quote
 from ruamel.yaml import YAML, YAMLError
 
 from adanb._utils.errors import InputError
-from adanb._utils.files import replacing, write_text
+from adanb._utils.files import first_line, guard_output, replacing, write_text
 from adanb.cli import revisions
+from adanb.metrics.significance import jackknife_test
 from adanb.project import paths
 from adanb.reporting.markdown import escape, table
+from adanb.reporting.results import SIGNIFICANCE
 
 Files = dict[Path, bytes]
+Values = dict[str, Any]  # by dotted key
 Linker = Callable[[str, Path, bytes], str]  # "before" or "after", a figure and its bytes: a URL
 
-_RESULTS = [paths.PARAMS, paths.METRICS, paths.PLOTS]
+_RESULTS = [paths.PARAMS, paths.JACKKNIFE, paths.METRICS, paths.PLOTS]
+_TITLE = "## Results compared with"
+_CHANCE_NOTE = (
+    f"Beyond chance means p < {SIGNIFICANCE} for that measure, by a paired jackknife over the test "
+    "rows. It allows for the draw of test rows, but not for other seeds or for many tries."
+)
 _ABSENT = "(none)"
 _LONGEST_COMMENT = 65_000  # GitHub refuses more than 65,536 characters
 
 
-def report(base: str | None, output: Path, repository_url: str | None = None) -> None:
+def report(
+    base: str | None, output: Path, repository_url: str | None = None, force: bool = False
+) -> None:
     """Compare the files in the project's folder with those at the commit `base`.
 
     With no `base`, that is where the branch left the main one. Figures are copied beside `output`
@@ -30,13 +40,17 @@ def report(base: str | None, output: Path, repository_url: str | None = None) ->
     """
     if not paths.PARAMS.exists():
         raise InputError(f"There is no {paths.PARAMS}: go to a project, or run `adanb init`.")
+    found = [paths.PARAMS, *paths.METRICS.rglob("*.json"), *paths.PLOTS.rglob("*.png")]
+    found += [paths.JACKKNIFE] if paths.JACKKNIFE.exists() else []
+    guard_output(
+        output, lambda path: first_line(path).startswith(_TITLE), force=force, inputs=found
+    )
     commit = revisions.resolve(base) if base else revisions.branch_point()
     before = revisions.files_at(commit, _RESULTS)
-    found = [paths.PARAMS, *paths.METRICS.rglob("*.json"), *paths.PLOTS.rglob("*.png")]
     after = {path: path.read_bytes() for path in found}
     link = _on_github(repository_url, commit) if repository_url else _beside(output)
     sections = {
-        f"## Results compared with {commit[:7]}": "",
+        f"{_TITLE} {commit[:7]}": "",
         "### Params": _params(before, after),
         "### Metrics": _metrics(before, after),
         "### Figures": _figures(before, after, link),
@@ -71,18 +85,43 @@ def _as_typed(row: list[Any]) -> list[str]:
 def _metrics(before: Files, after: Files) -> str:
     files = _under(paths.METRICS, ".json", before, after)
     pairs = {path: _values(path, before, after) for path in files}
+    for old, _ in pairs.values():
+        if "error" in old:  # its name in 0.1.0
+            old["error_rate"] = old.pop("error")
     changed = {path: (old, new) for path, (old, new) in pairs.items() if old != new}
     if not changed:
         return "No change." if files else "There are no metrics: run `dvc repro`."
     keys = list(dict.fromkeys(key for old, new in changed.values() for key in new | old))
+    left_out = _values(paths.JACKKNIFE, before, after)
     rows = [
-        [_name(path, paths.METRICS, before, after), *(_change(old, new, key) for key in keys)]
+        [
+            _name(path, paths.METRICS, before, after),
+            _verdict(path, old, new, *left_out),
+            *(_change(old, new, key) for key in keys),
+        ]
         for path, (old, new) in changed.items()
     ]
-    return f"{len(changed)} of {len(files)} changed.\n\n{table(['Model', *keys], rows)}"
+    changes = table(["Model", "Change", *keys], rows, text_columns=2)
+    return f"{len(changed)} of {len(files)} changed. {_CHANCE_NOTE}\n\n{changes}"
 
 
-def _change(old: dict[str, Any], new: dict[str, Any], key: str) -> str:
+def _verdict(path: Path, old: Values, new: Values, was: Values, now: Values) -> str:
+    """Name a model's measures that moved beyond chance. `was` and `now` are the jackknife's."""
+    if not old or not new:
+        return ""
+    keys = {name: f"{path.as_posix()}.{name}" for name in new if name in old}
+    p_values = {
+        name: jackknife_test(was[key], now[key])
+        for name, key in keys.items()
+        if key in was and key in now
+    }
+    if not p_values:
+        return "not tested"
+    moved = [name for name, p in p_values.items() if p < SIGNIFICANCE and old[name] != new[name]]
+    return f"beyond chance: {', '.join(moved)}" if moved else "within chance"
+
+
+def _change(old: Values, new: Values, key: str) -> str:
     was, now = old.get(key), new.get(key)
     if not old or not new or was == now:
         return _number(now if new else was)
@@ -144,7 +183,7 @@ def _name(path: Path, folder: Path, before: Files, after: Files) -> str:
     return path.relative_to(folder).with_suffix("").as_posix() + state
 
 
-def _values(path: Path, before: Files, after: Files) -> tuple[dict[str, Any], dict[str, Any]]:
+def _values(path: Path, before: Files, after: Files) -> tuple[Values, Values]:
     """Return a file's values by dotted key, on both sides. A base that is broken has none."""
     parse = json.loads if path.suffix == ".json" else YAML(typ="safe").load
     try:
