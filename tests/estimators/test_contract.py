@@ -40,7 +40,20 @@ ESTIMATORS = [
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
 
-@parametrize_with_checks([*ESTIMATORS, BaggingClassifier(NaiveBayesClassifier(), 3)])
+def expected_failures(estimator):
+    failures = {}
+    if isinstance(estimator, NoiseFilteredClassifier):
+        failures["check_sample_weight_equivalence_on_dense_data"] = "a weighted row is judged once"
+        failures["check_sample_weight_equivalence_on_sparse_data"] = "a weighted row is judged once"
+    if isinstance(getattr(estimator, "learner", None), DecisionTreeClassifier):
+        failures["check_class_weight_classifiers"] = "a full tree fits its lightest rows too"
+    return failures
+
+
+@parametrize_with_checks(
+    [*ESTIMATORS, BaggingClassifier(NaiveBayesClassifier(), 3)],
+    expected_failed_checks=expected_failures,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

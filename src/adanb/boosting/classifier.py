@@ -20,16 +20,18 @@ from adanb.boosting.validation import FitContext
 from adanb.boosting.weights import log_scores
 from adanb.core.base import Rows, ScoringClassifier, accuracy
 from adanb.core.cross_fit import CrossFit
+from adanb.core.decision import HeldOut
 from adanb.core.folds import Fold, make_folds
 from adanb.core.members import draw_seed, member_proba, member_votes
 from adanb.core.parameters import ADABOOST, check_parameters
 from adanb.core.probabilities import softmax
 from adanb.core.row_scores import RowScores, Validation
+from adanb.core.thresholded import ThresholdedClassifier
 
 _ROWS_PER_TASK = 8000
 
 
-class AdaBoostClassifier(ScoringClassifier):
+class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
     """AdaBoost on its own fast trees, or on any classifier.
 
     By default it chooses its trees and rounds on held-out training rows, and calibrates its
@@ -54,6 +56,8 @@ class AdaBoostClassifier(ScoringClassifier):
     random_state : int, RandomState or None
     n_jobs : int or None
         Threads; -1 is all cores. The model does not depend on it.
+    class_weight, threshold, pos_label
+        As in `NoiseFilteredClassifier`.
 
     Attributes
     ----------
@@ -85,6 +89,10 @@ class AdaBoostClassifier(ScoringClassifier):
         estimator: Any = None,
         random_state: Any = None,
         n_jobs: int | None = -1,
+        *,
+        class_weight: Any = None,
+        threshold: Any = None,
+        pos_label: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
@@ -95,10 +103,15 @@ class AdaBoostClassifier(ScoringClassifier):
         self.estimator = estimator
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.class_weight = class_weight
+        self.threshold = threshold
+        self.pos_label = pos_label
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Boost. The search never holds out a part of one of the `groups`."""
-        return self.fit_encoded(self._read_training(X, y, sample_weight, groups))
+        data = self._read_training(X, y, sample_weight, groups)
+        self.fit_encoded(data).fit_decision(data)
+        return self
 
     def fit_encoded(self, data: Rows) -> Self:
         data, seed = data.weighted(), draw_seed(self.random_state)
@@ -110,7 +123,7 @@ class AdaBoostClassifier(ScoringClassifier):
 
             # A table too small to search on gets the least depth at which columns can interact.
             settings = Hyperparameters(**{"max_depth": 2, **self._given()})
-            self.settings_, self.offsets_ = [settings], np.zeros(len(data.classes))
+            self.settings_, self.offsets_ = [settings], np.log(self._class_factors(data))
             self.validation_: Validation | None = None
             if self.estimator is None:
                 context = FitContext.of(data, threads, seed)
@@ -139,9 +152,20 @@ class AdaBoostClassifier(ScoringClassifier):
         return make_folds(data.labels, data.groups, seed)
 
     def _fit_by(self, search: Search) -> Self:
-        self.settings_, rounds, self.offsets_, self.validation_ = search.select_and_refit()
-        self._keep(rounds, search.context.data, search.context)
+        self.settings_, rounds, offsets, rows, scores = search.select_and_refit()
+        context = search.context
+        # Boosting would soon undo class weights on the rows, so they shift the scores instead.
+        shifts = np.log(self._class_factors(replace(context.data, weights=context.train_weights)))
+        self.offsets_ = offsets + shifts
+        self.validation_ = Validation(rows, (scores + shifts).astype(np.float32))
+        self._keep(rounds, context.data, context)
         return self
+
+    def _held_out(self, data: Rows) -> HeldOut:
+        if self.validation_ is None:
+            return super()._held_out(data)
+        rows = self.validation_.rows
+        return HeldOut(softmax(self.validation_.scores), data.labels[rows], data.weights[rows])
 
     def _keep(self, rounds: list[Round], data: Rows, context: FitContext | None) -> None:
         n_columns = data.values.shape[1]
@@ -156,7 +180,7 @@ class AdaBoostClassifier(ScoringClassifier):
             total = np.sum([np.zeros(n_columns), *shares], axis=0)
             self.feature_importances_ = total / (total.sum() or 1)
         if not rounds:
-            self.offsets_ = np.log(np.maximum(data.priors, 1e-300))
+            self.offsets_ = np.log(np.maximum(data.priors * self._class_factors(data), 1e-300))
             message = "No round of boosting beat chance, so the model predicts the class priors."
             warnings.warn(message, UserWarning, stacklevel=4)
 
@@ -178,7 +202,7 @@ class AdaBoostClassifier(ScoringClassifier):
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """Yield `predict` after each round."""
-        return (self.classes_[proba.argmax(axis=1)] for proba in self.staged_predict_proba(X))
+        return (self.classes_[self.decide(proba)] for proba in self.staged_predict_proba(X))
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """Yield the accuracy after each round."""

@@ -15,7 +15,7 @@ from adanb.boosting.rounds import Round
 from adanb.boosting.validation import CandidateResult, EarlyStopping, FitContext, Run, advance
 from adanb.core.calibration import Blend
 from adanb.core.folds import Fold, held_rows
-from adanb.core.row_scores import RowScores, Validation
+from adanb.core.row_scores import RowScores
 
 FEWEST_ROWS = 40  # with fewer, held-out rows say nothing
 # Validation stops adding folds at this many held-out rows. Labels of two classes say least.
@@ -36,7 +36,8 @@ class SearchResult(NamedTuple):
     settings: list[Hyperparameters]
     rounds: list[Round]  # their weights include the calibration
     offsets: np.ndarray
-    validation: Validation
+    held_rows: np.ndarray
+    held_scores: np.ndarray  # calibrated
 
 
 class Search:
@@ -120,8 +121,8 @@ class Search:
             for one in member
         ]
         settings = [winner.settings for winner in winners.values()]
-        scores = blend.scores([winner.scores for winner in winners.values()]).astype(np.float32)
-        return SearchResult(settings, rounds, blend.offsets, Validation(self._held, scores))
+        scores = blend.scores([winner.scores for winner in winners.values()])
+        return SearchResult(settings, rounds, blend.offsets, self._held, scores)
 
     def _grow_large(self, names: list[str]) -> dict[str, CandidateResult]:
         """More rows support more rounds than a sample does, so these are chosen afresh."""

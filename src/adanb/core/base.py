@@ -79,9 +79,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     """Base of classifiers that take text columns, missing cells and any label type."""
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return each row's most probable class."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        """Return each row's class: the most probable, unless a `threshold` is set."""
+        positions = self.decide(self.predict_proba(X))
+        return self.classes_[positions]
+
+    def decide(self, proba: np.ndarray) -> np.ndarray:
+        """Return the position in `classes_` that `predict` gives for each row of probabilities."""
+        return proba.argmax(axis=1)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy. Unlike scikit-learn's measure, it takes any label type."""

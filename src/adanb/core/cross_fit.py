@@ -69,8 +69,7 @@ class CrossFit:
         def score(fold: Fold) -> tuple[np.ndarray, np.ndarray | None]:
             model = self.fit_voter(data.take(fold.sampled(self.seed, self.most_fold_rows).train))
             scores = member_log_proba(model, data.values[fold.held], data).astype(np.float32)
-            is_ours = isinstance(model, ScoringClassifier)
-            return scores, getattr(model, "feature_importances_", None) if is_ours else None
+            return scores, _importances(model)
 
         scores, importances = zip(*self.threads.map(score, folds, "Judging"), strict=True)
         return np.concatenate(scores), importances[0]
@@ -79,7 +78,7 @@ class CrossFit:
         """Score each row by the plain `model`, as the paper's rule does."""
         with np.errstate(divide="ignore"):
             scores = np.log(member_proba(model, self.data.values, self.data))
-        return RowScores(self.data.given, [scores])
+        return RowScores(self.data.given, [scores], _importances(model))
 
 
 def cross_fit(estimator: Any, data: Rows, seed: int, n_jobs: int | None = -1) -> CrossFit:
@@ -94,7 +93,14 @@ def fit_and_score(
     """Return the plain model, and its scores for the training rows."""
     with cross_fit(estimator, data, seed) as part:
         if in_sample:
-            model = part.fit()
-            return model, part.in_sample_scores(model)
-        scores = part.oof_scores()
-        return part.fit(), scores
+            scores = part.in_sample_scores(model := part.fit())
+        else:
+            scores, model = part.oof_scores(), part.fit()
+    if hasattr(model, "fit_decision"):
+        model.fit_decision(data)
+    return model, scores
+
+
+def _importances(model: Any) -> np.ndarray | None:
+    is_ours = isinstance(model, ScoringClassifier)
+    return getattr(model, "feature_importances_", None) if is_ours else None

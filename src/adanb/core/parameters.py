@@ -27,6 +27,23 @@ class Between(NamedTuple):
         return f"{kind} {low}" + (f" up to {self.high}" if self.high < inf else "")
 
 
+class Keyed(NamedTuple):
+    """Mappings whose values all fit `values`. With `keys`, they have just one of those."""
+
+    description: str
+    values: list[Any]
+    keys: tuple[str, ...] = ()
+
+    def admits(self, value: Any) -> bool:
+        if not isinstance(value, dict):
+            return False
+        has_one_key = len(value) == 1 and next(iter(value)) in self.keys
+        return (has_one_key or not self.keys) and all(_fits(v, self.values) for v in value.values())
+
+    def __repr__(self) -> str:
+        return self.description
+
+
 COUNT = Between(Integral, 1)
 POSITIVE = Between(Real, 0, above_low=True)
 NOT_NEGATIVE = Between(Real, 0)
@@ -50,14 +67,29 @@ NAIVE_BAYES: dict[str, list[Any]] = {
     "all_gaussian": [False, True],
 }
 FILTER: dict[str, list[Any]] = {"rule": ["posterior", "misclassified", "consensus"]}
+_COSTS = Keyed("", [NOT_NEGATIVE, Keyed("", [NOT_NEGATIVE])])
+DECISION: dict[str, list[Any]] = {
+    "class_weight": [None, "balanced", Keyed("{class: positive weight}", [POSITIVE])],
+    "threshold": [
+        None,
+        "balanced",
+        Between(Real, 0, 1),
+        Keyed("{recall: share} or {precision: share}", [SHARE], ("recall", "precision")),
+        Keyed("{costs: {class: cost of missing it}}", [_COSTS], ("costs",)),
+    ],
+}
 
 
 def check_value(name: str, value: Any, options: list[Any]) -> None:
     """Raise unless `value` equals, or lies in, one of the `options`."""
-    if not any(o.admits(value) if isinstance(o, Between) else o == value for o in options):
+    if not _fits(value, options):
         raise ValueError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r}.")
 
 
 def check_parameters(estimator: Any, **allowed: list[Any]) -> None:
     for name, options in allowed.items():
         check_value(f"{type(estimator).__name__}'s {name}", getattr(estimator, name), options)
+
+
+def _fits(value: Any, options: list[Any]) -> bool:
+    return any(o.admits(value) if isinstance(o, Between | Keyed) else o == value for o in options)

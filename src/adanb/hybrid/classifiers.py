@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from adanb.boosting.classifier import AdaBoostClassifier
+from adanb.core.base import Rows
+from adanb.core.decision import HeldOut, class_factors
 from adanb.core.members import member_log_proba, member_proba
 from adanb.core.probabilities import softmax
 from adanb.hybrid.filtered import NoiseFilteredClassifier
@@ -33,11 +35,19 @@ class AdaNBClassifier(NoiseFilteredClassifier):
     def _defaults(self) -> dict[str, Any]:
         return {"judge": AdaBoostClassifier(n_jobs=self.n_jobs), "learner": NaiveBayesClassifier()}
 
-    def _learn(self, parts: Parts) -> None:
-        self.learner_ = learner = copy(parts.fit_learner())  # the plain model stays as it is
+    def _learn(self, parts: Parts) -> HeldOut | None:
+        held_out = super()._learn(parts)
+        self.learner_ = self._with_exponents(copy(self.learner_), parts.kept)
+        return held_out
+
+    def _fit_fold(self, parts: Parts, kept: Rows) -> Any:
+        return self._with_exponents(super()._fit_fold(parts, kept), kept)
+
+    def _with_exponents(self, learner: Any, kept: Rows) -> Any:
         if self.rule != "posterior" or not hasattr(learner, "weigh_attributes"):
-            return
-        importances, kept = self.noise_report_.importances, parts.kept
+            return learner
+        importances = self.noise_report_.importances
+        kept = kept.reweighted(class_factors(learner.class_weight, kept)[kept.labels])
         is_known = self.noise_report_.transition_matrix is not None
         if is_known and importances is not None and importances.any():
             learner.weigh_attributes(kept, np.sqrt(importances / importances.max()))
@@ -45,6 +55,7 @@ class AdaNBClassifier(NoiseFilteredClassifier):
             # Near chance, importances are mostly noise, and each exponent must pay its way (AIC).
             n_columns = kept.values.shape[1]
             learner.weigh_attributes(kept, np.ones(n_columns), least_gain=n_columns)
+        return learner
 
 
 class NBAdaClassifier(NoiseFilteredClassifier):
@@ -71,18 +82,22 @@ class NBAdaClassifier(NoiseFilteredClassifier):
     0.2
     """
 
-    def _learn(self, parts: Parts) -> None:
-        self.learner_ = parts.fit_learner()
+    def _learn(self, parts: Parts) -> HeldOut | None:
+        held_out = super()._learn(parts)
         self.judge_, self.votes_ = None, np.array([1.0, 0.0])
         self.offsets_ = np.zeros(len(self.classes_))
-        validation = getattr(self.learner_, "validation_", None)
-        if validation is None or self.rule != "posterior":
-            return
-        scores = [validation.scores, parts.held_out_scores("judge", validation.rows)]
-        blend = parts.calibrate(scores, validation.rows)
-        if blend.shares[1] >= _LEAST_VOTE:
-            self.judge_ = parts.fit_voter("judge")
-            self.votes_, self.offsets_ = blend.factors, blend.offsets
+        if held_out is None or self.rule != "posterior":
+            return held_out
+        rows = self.learner_.validation_.rows
+        scores = [self.learner_.validation_.scores, parts.held_out_scores("judge", rows)]
+        blend = parts.calibrate(scores, rows)
+        if blend.shares[1] < _LEAST_VOTE:
+            return held_out
+        # Calibration has undone the learner's class weights.
+        shifts = np.log(class_factors(self.learner_.class_weight, parts.kept))
+        self.judge_ = parts.fit_voter("judge")
+        self.votes_, self.offsets_ = blend.factors, blend.offsets + shifts
+        return parts.held_out(rows, softmax(blend.scores(scores) + shifts))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""

@@ -1,5 +1,6 @@
 """A classifier in two parts: a judge removes bad rows, and a learner learns from the rest."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -7,15 +8,18 @@ from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 
 from adanb.boosting.classifier import AdaBoostClassifier
-from adanb.core.base import Rows, TableClassifier
-from adanb.core.members import draw_seed, member_proba
-from adanb.core.parameters import FILTER, check_parameters
+from adanb.core.base import Rows
+from adanb.core.decision import HeldOut, class_factors
+from adanb.core.members import draw_seed, fit_member, member_proba
+from adanb.core.parameters import DECISION, FILTER, check_parameters
+from adanb.core.probabilities import softmax
+from adanb.core.thresholded import ThresholdedClassifier, cross_predict
 from adanb.hybrid.parts import Parts, Trained
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.noise.report import NoiseReport
 
 
-class NoiseFilteredClassifier(TableClassifier):
+class NoiseFilteredClassifier(ThresholdedClassifier):
     """Train `learner` on the rows that pass a filter. `predict` answers for every row.
 
     Parameters
@@ -31,6 +35,15 @@ class NoiseFilteredClassifier(TableClassifier):
         Seeds the folds, and each part that has no seed of its own.
     n_jobs : int or None
         Threads for adanb's default parts; -1 is all cores. The model does not depend on it.
+    class_weight : "balanced", dict or None
+        How much a row of each class counts. It shifts the probabilities themselves.
+    threshold : float, dict, "balanced" or None
+        Changes `predict` but not the probabilities. For two classes, the least probability at
+        which `pos_label` is predicted, or a goal: `{"recall": 0.8}` or `{"precision": 0.9}`. For
+        any number, "balanced" or `{"costs": {label: cost of missing it}}`. Goals and costs are
+        met on out-of-fold training rows.
+    pos_label : label or None
+        The positive one of two classes; by default the rarer.
 
     Attributes
     ----------
@@ -44,6 +57,8 @@ class NoiseFilteredClassifier(TableClassifier):
     noise_report_ : NoiseReport
         Gives the suspect rows with suggested labels, and the removals by class.
     learner_ : classifier
+    threshold_ : float or None
+        What `threshold` came to, for two classes.
 
     Examples
     --------
@@ -64,25 +79,40 @@ class NoiseFilteredClassifier(TableClassifier):
         rule: str = "posterior",
         random_state: Any = None,
         n_jobs: int | None = -1,
+        *,
+        class_weight: Any = None,
+        threshold: Any = None,
+        pos_label: Any = None,
     ) -> None:
         self.judge = judge
         self.learner = learner
         self.rule = rule
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.class_weight = class_weight
+        self.threshold = threshold
+        self.pos_label = pos_label
 
     def find_noise(self, X: Any, y: Any, groups: Any = None) -> NoiseReport:
         """Judge the rows as `fit` would, but train no learner."""
         with self._parts(clone(self)._read_training(X, y, groups=groups), {}) as parts:
             return parts.judge_rows(self.rule)
 
-    def fit(self, X: Any, y: Any, groups: Any = None, noise: NoiseReport | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        noise: NoiseReport | None = None,
+        *,
+        sample_weight: Any = None,
+    ) -> Self:
         """Filter the rows, and train the learner.
 
         Inner folds never split one of the `groups`. Pass what `find_noise` returned for these
         rows as `noise` to skip judging them again.
         """
-        return self.fit_encoded(self._read_training(X, y, groups=groups), noise)
+        return self.fit_encoded(self._read_training(X, y, sample_weight, groups), noise)
 
     def fit_encoded(
         self,
@@ -97,7 +127,8 @@ class NoiseFilteredClassifier(TableClassifier):
         with self._parts(data, trained or {}) as parts:
             self.noise_report_ = noise or parts.judge_rows(self.rule)
             parts.apply(self.noise_report_)
-            self._learn(parts)
+            held_out = self._learn(parts)
+            self.fit_decision(data, lambda: held_out or self._cross_predict(parts))
         return self
 
     @property
@@ -111,6 +142,14 @@ class NoiseFilteredClassifier(TableClassifier):
     @property
     def noise_rate_(self) -> float | None:
         return self.noise_report_.rate
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """The learner's, or else those of the AdaBoost that judged."""
+        importances = getattr(self.learner_, "feature_importances_", self.noise_report_.importances)
+        if importances is None:
+            raise AttributeError("Neither the judge nor the learner has feature_importances_.")
+        return importances
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""
@@ -133,12 +172,32 @@ class NoiseFilteredClassifier(TableClassifier):
         return self._defaults()[name] if part is None else part
 
     def _parts(self, data: Rows, trained: dict[str, Trained]) -> Parts:
-        check_parameters(self, **FILTER)
-        estimators = {role: self._part(role) for role in ("judge", "learner")}
+        check_parameters(self, **FILTER, **DECISION)
+        judge, learner = self._part("judge"), self._part("learner")
+        if self.class_weight is not None and isinstance(learner, ThresholdedClassifier):
+            learner = clone(learner).set_params(class_weight=self.class_weight)
+        estimators = {"judge": judge, "learner": learner}
         return Parts(estimators, data, draw_seed(self.random_state), self.n_jobs, trained)
 
-    def _learn(self, parts: Parts) -> None:
-        self.learner_ = parts.fit_learner()
+    def _learn(self, parts: Parts) -> HeldOut | None:
+        """Fit the learner. Return its held-out rows, if it has scored some on the way."""
+        if self.class_weight is None or isinstance(self._part("learner"), ThresholdedClassifier):
+            self.learner_ = parts.fit_learner()
+        else:
+            self.learner_ = self._fit_fold(parts, parts.kept)
+        if validation := getattr(self.learner_, "validation_", None):
+            return parts.held_out(validation.rows, softmax(validation.scores))
+        return None
+
+    def _fit_fold(self, parts: Parts, kept: Rows) -> Any:
+        learner = parts.estimators["learner"]
+        if not isinstance(learner, ThresholdedClassifier):  # ours weigh the classes themselves
+            kept = kept.reweighted(class_factors(self.class_weight, kept)[kept.labels])
+        return fit_member(learner, kept, parts.seed)
+
+    def _cross_predict(self, parts: Parts) -> HeldOut:
+        fit = partial(self._fit_fold, parts)
+        return parts.held_out(*cross_predict(fit, parts.kept, parts.seed))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,6 +9,7 @@ import numpy as np
 from adanb.core.base import Rows
 from adanb.core.calibration import Blend, Calibrator
 from adanb.core.cross_fit import CrossFit, cross_fit
+from adanb.core.decision import HeldOut
 from adanb.core.folds import Fold, make_folds
 from adanb.core.row_scores import RowScores
 from adanb.noise.report import NoiseReport
@@ -36,7 +37,7 @@ class Parts:
         n_jobs: int | None,
         trained: dict[str, Trained],
     ) -> None:
-        self._estimators, self._data, self._seed, self._n_jobs = estimators, data, seed, n_jobs
+        self.estimators, self._data, self.seed, self._n_jobs = estimators, data, seed, n_jobs
         self._plain = {role: part.model for role, part in trained.items()}
         self._scores = {role: part.scores for role, part in trained.items()}
         self._cross_fits: dict[str, CrossFit] = {}
@@ -53,8 +54,8 @@ class Parts:
             judge = self._cross_fit("judge")
             return apply_rule(rule, [judge.in_sample_scores(judge.fit())])
         # In one order whichever part each plays, so that both hybrids get the very same report.
-        pair = sorted(["judge", "learner"], key=lambda role: type(self._estimators[role]).__name__)
-        others = [role for role in self._estimators if role not in pair]
+        pair = sorted(["judge", "learner"], key=lambda role: type(self.estimators[role]).__name__)
+        others = [role for role in self.estimators if role not in pair]
         return apply_rule(rule, [self._oof_scores(role) for role in pair + others])
 
     def apply(self, noise: NoiseReport) -> None:
@@ -83,7 +84,7 @@ class Parts:
         """Score `rows`, which stand fold after fold, by voters trained on the other kept rows."""
         if not self._noise.changes_rows and len(scores := self._oof_scores(role).scores) == 1:
             return scores[0][rows]
-        folds = make_folds(self.kept.labels, self.kept.groups, self._seed)
+        folds = make_folds(self.kept.labels, self.kept.groups, self.seed)
         folds = [Fold(fold.train, rows[np.isin(rows, fold.held)]) for fold in folds]
         folds = [fold for fold in folds if len(fold.held)]
         return self._cross_fit(role).held_out_scores(self.kept, folds)[0]
@@ -93,6 +94,10 @@ class Parts:
         calibrator = Calibrator(scores, self._data.labels[rows], self._data.weights[rows])
         return calibrator.fit(self._transition_matrix)
 
+    def held_out(self, rows: np.ndarray, proba: np.ndarray) -> HeldOut:
+        data = self._data
+        return HeldOut(proba, data.labels[rows], data.weights[rows], self._transition_matrix)
+
     def _oof_scores(self, role: str) -> RowScores:
         if role not in self._scores:
             self._scores[role] = self._cross_fit(role).oof_scores()
@@ -100,6 +105,6 @@ class Parts:
 
     def _cross_fit(self, role: str) -> CrossFit:
         if role not in self._cross_fits:
-            part = cross_fit(self._estimators[role], self._data, self._seed, self._n_jobs)
+            part = cross_fit(self.estimators[role], self._data, self.seed, self._n_jobs)
             self._cross_fits[role] = self._exits.enter_context(part)
         return self._cross_fits[role]

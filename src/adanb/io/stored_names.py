@@ -19,6 +19,7 @@ def _stored(place: str, **fields: str) -> Stored:
 
 _CLASSIFIER = {
     "classes": "classes_",
+    "decision": "decision_",
     "encoder": "encoder_",
     "n_features_in": "n_features_in_",
     "feature_names_in": "feature_names_in_",
@@ -120,6 +121,9 @@ STORED = {
         weights="weights",
         groups="groups",
     ),
+    "least_cost": _stored(
+        "core.decision.LeastCost", costs="costs", factor="factor", offsets="offsets"
+    ),
     "noise_report": _stored(
         "noise.report.NoiseReport",
         classes="classes",
@@ -141,5 +145,6 @@ STORED = {
         importances="importances",
         shortlist="shortlist",
     ),
+    "threshold": _stored("core.decision.Threshold", positive="positive", probability="probability"),
     "validation": _stored("core.row_scores.Validation", rows="rows", scores="scores"),
 }

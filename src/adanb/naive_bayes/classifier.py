@@ -10,12 +10,13 @@ from adanb._utils.threads import Threads
 from adanb.core.base import Rows, ScoringClassifier
 from adanb.core.cross_fit import CrossFit
 from adanb.core.parameters import NAIVE_BAYES, check_parameters
+from adanb.core.thresholded import ThresholdedClassifier
 from adanb.naive_bayes.counts import Tables, add_slots
 from adanb.naive_bayes.exponents import fit_exponents
 from adanb.naive_bayes.gaussians import Gaussians
 
 
-class NaiveBayesClassifier(ScoringClassifier):
+class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
     """Naive Bayes on mixed columns (Ahammed, Harangi and Hajdu, 2021, section 3.2).
 
     Each column has one likelihood. Missing cells and unseen categories are left out.
@@ -37,6 +38,8 @@ class NaiveBayesClassifier(ScoringClassifier):
     all_gaussian : bool
         Model every column as a Gaussian, categories by their codes. With
         `variance_floor="shared"` this is the paper's model, and equals `GaussianNB`.
+    class_weight, threshold, pos_label
+        As in `NoiseFilteredClassifier`.
 
     Attributes
     ----------
@@ -60,6 +63,9 @@ class NaiveBayesClassifier(ScoringClassifier):
         var_smoothing: float = 1e-9,
         variance_floor: str = "column",
         all_gaussian: bool = False,
+        class_weight: Any = None,
+        threshold: Any = None,
+        pos_label: Any = None,
     ) -> None:
         self.numeric = numeric
         self.alpha = alpha
@@ -67,15 +73,21 @@ class NaiveBayesClassifier(ScoringClassifier):
         self.var_smoothing = var_smoothing
         self.variance_floor = variance_floor
         self.all_gaussian = all_gaussian
+        self.class_weight = class_weight
+        self.threshold = threshold
+        self.pos_label = pos_label
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Count the tables and measure the Gaussians. A weight counts as that many rows."""
-        return self.fit_encoded(self._read_training(X, y, sample_weight))
+        data = self._read_training(X, y, sample_weight)
+        self.fit_encoded(data).fit_decision(data)
+        return self
 
     def fit_encoded(self, data: Rows) -> Self:
         check_parameters(self, **NAIVE_BAYES)
         data = data.weighted()
-        self.class_prior_ = data.priors
+        priors = data.priors * self._class_factors(data)
+        self.class_prior_ = priors / priors.sum() if self.class_weight else priors
         self.attribute_weights_ = np.ones(data.values.shape[1])
 
         n_bins = self._bins_for(max(data.weights.sum(), len(data.labels)) / len(data.classes))
