@@ -7,11 +7,14 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
+from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 import adanb
@@ -106,19 +109,12 @@ def test_a_second_run_does_nothing(finished):
 def test_metrics_count_the_rows_that_were_scored(finished):
     judge = metrics(finished, "fair", "nb")
     assert judge == metrics(finished, "paper", "nb")
-    assert {*judge} == {
-        "accuracy",
-        "error_rate",
-        "precision",
-        "f1",
-        "sensitivity",
-        "specificity",
-        "rows",
-    }
+    assert judge["error_rate"] == pytest.approx(1 - judge["accuracy"])
     assert metrics(finished, "paper", "nb_ada")["rows"] == round(60 * judge["accuracy"]) < 60
     tuned = metrics(finished, "tuned", "nb_ada")
     assert tuned["rows"] == 60 and tuned["accuracy"] > 0.85
-    assert max(map(len, call(finished, "dvc", "metrics", "show").splitlines())) <= 120
+    shown = json.loads(call(finished, "dvc", "metrics", "show", "--json"))[""]["data"]
+    assert [list(file) for file in shown.values()] == [["data"]] * 12
 
 
 def test_the_stages_give_the_model_that_fit_gives(finished):
@@ -145,11 +141,52 @@ def test_suspects_and_the_filters_score_agree_with_the_file(finished):
 def test_one_edit_is_one_row_of_the_diff_and_reruns_only_its_dependants(project):
     edit_params(project, lambda p: p["experiments"]["fair"]["nb"].update(var_smoothing=5.0))
     trained = {f"{stage}@{DATASET}-fair" for stage in ("train_nb", "filter_noise", "train_hybrid")}
-    assert repro(project) == {"configure", *trained, "evaluate", "plot"}
+    assert repro(project) == {"download", *trained, "evaluate", "plot"}
     diff = json.loads(call(project, "dvc", "params", "diff", "--json"))
     assert list(diff["params.yaml"]) == ["experiments.fair.nb.var_smoothing"]
     assert f"fair/{DATASET}/nb.json" in call(project, "dvc", "metrics", "diff")
     assert "plots/fair/figure7.png" in call(project, "git", "status", "--short")
+
+
+def test_the_graph_is_one_chain_that_forks_for_the_plain_models(finished):
+    with Repo(str(finished)) as repo:
+        edges = networkx.transitive_reduction(repo.index.graph).edges
+        links = {(a.name.split("@")[0], b.name.split("@")[0]) for b, a in edges if a.cmd}
+    chain = "download preprocess split {} filter_noise train_hybrid evaluate plot"
+    chains = (chain.format(plain).split() for plain in ("train_adaboost", "train_nb"))
+    assert links == {link for stages in chains for link in pairwise(stages)}
+
+
+@pytest.mark.parametrize(("key", "value"), [("paper", "ture"), ("nosie", 0.1)])
+def test_a_mistyped_param_gets_one_line_and_results_stay(project, key, value):
+    before = results(project)
+    edit_params(project, lambda params: params.update({key: value}))
+    error = call(project, "dvc", "repro", fails=True)
+    assert re.fullmatch(rf"Error: params.yaml: .*{key}.*\nERROR: .*'download'.*\s*", error)
+    assert results(project) == before
+
+
+def test_a_clone_is_current_and_complete_once_pulled(project, tmp_path):
+    call(project, "dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    call(project, "dvc", "push")
+    commit(project)
+    call(tmp_path, "git", "clone", project, "clone")
+    assert "up to date" in call(tmp_path / "clone", "adanb", "check")
+    call(tmp_path / "clone", "dvc", "pull")
+    assert json.loads(call(tmp_path / "clone", "dvc", "status", "--json")) == {}
+
+
+def test_a_project_of_the_last_version_runs_once_upgraded(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/kept/project-0.1.0.zip", tmp_path)
+    project = tmp_path / "club"
+    call(project, "git", "init")
+    commit(project)
+    before = json.loads((project / paths.metrics("fair", "members", "nb_ada")).read_text())
+    call(project, "adanb", "upgrade")
+    assert "train_hybrid@members-tuned" in repro(project)
+    after = json.loads((project / paths.metrics("fair", "members", "nb_ada")).read_text())
+    assert (after["accuracy"], after["rows"]) == (before["accuracy"], before["rows"])
+    assert "up to date" in call(project, "adanb", "check")
 
 
 def test_a_bad_file_gets_one_line_and_earlier_results_stay(project):
@@ -160,8 +197,9 @@ def test_a_bad_file_gets_one_line_and_earlier_results_stay(project):
     assert "Traceback" not in error
     assert results(project) == before
     write_table(project / "new.csv", rows=5)
-    call(project, "adanb", "predict", "new.csv", "--output", "out.csv")
-    assert len(pd.read_csv(project / "out.csv").prediction) == 5
+    assert "run `dvc repro`" in call(project, "adanb", "predict", "new.csv", fails=True)
+    call(project, "adanb", "predict", "new.csv", "--model", paths.model("tuned", DATASET, "nb_ada"))
+    assert len(pd.read_csv(project / "predictions.csv").prediction) == 5
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it kills a process group")
@@ -185,7 +223,7 @@ def test_a_fresh_clone_that_is_killed_midway_ends_with_the_same_bytes(finished, 
 def test_an_install_from_a_wheel_or_a_git_url_makes_a_working_project(tmp_path, monkeypatch):
     source = tmp_path / "source"
     ignore = shutil.ignore_patterns("__pycache__", "cache", "tmp")
-    for name in "src", ".dvc":
+    for name in "src", ".dvc", ".github":
         shutil.copytree(ROOT / name, source / name, ignore=ignore)
     for file in filter(Path.is_file, ROOT.iterdir()):
         if file.name != ".git":
@@ -204,6 +242,7 @@ def test_an_install_from_a_wheel_or_a_git_url_makes_a_working_project(tmp_path, 
     assert "wheel" in call(tmp_path, "python", "-c", "import adanb; print(adanb.__file__)")
     call(tmp_path, "wheel/bin/adanb", "init", "demo")
     demo = tmp_path / "demo"
+    assert f"adanb @ {origins['wheel'].as_uri()}" in (demo / "requirements.txt").read_text()
     assert {f.name for f in demo.glob("src/*")} == {f.name for f in ROOT.glob("src/*.py")}
 
     def shrink(params):
