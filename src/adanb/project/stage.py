@@ -3,8 +3,6 @@
 A project's scripts import only `run` before it has checked their version, so that name stays.
 """
 
-import atexit
-import gc
 import json
 import os
 import sys
@@ -20,17 +18,14 @@ from adanb._utils.errors import InputError
 from adanb._utils.files import write_text
 from adanb._utils.progress import announce, enable_progress
 from adanb.project import paths
-
-# Imports make a few hundred thousand objects that are never garbage, and searching them is slow.
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+from adanb.project.startup import cut_overheads
 
 
 @contextmanager
 def talking_to_user() -> Iterator[None]:
     """Show progress on a terminal, and give warnings and the user's mistakes one line each."""
     enable_progress()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # or Python spends a while on collecting what is about to vanish
+    cut_overheads()
     if isinstance(sys.stdout, TextIOWrapper):  # a label may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
