@@ -37,14 +37,18 @@ def load_model(model: str, dataset: str | None) -> tuple[Any, Schema]:
     elif not (file := Path(model)).exists():
         raise InputError(f"--model takes a file or {', '.join(CLASSIFIERS)}; there is no {model}.")
     classifier = load(file)
-    if schema := getattr(classifier, "schema_", None):
+    if not hasattr(classifier, "encoder_"):
+        raise InputError(f"{file} holds no trained classifier.")
+    if schema := getattr(classifier.encoder_, "schema", None):
         return classifier, schema
     # The models of 0.1.0 hold no reading rules, but their project does.
-    if not paths.schema(dataset := file.parent.name).exists():
-        raise InputError(
-            f"{file} does not say how to read a file. Write the model with `adanb export`, or fit "
-            "it to what `adanb.read_table` returns."
-        )
-    if model in CLASSIFIERS:
-        require_current(paths.prepared(dataset))
-    return classifier, Schema.from_json(paths.schema(dataset).read_text(encoding="utf-8"))
+    if (rules := paths.schema(file.parent.name)).exists():
+        if model in CLASSIFIERS:
+            require_current(rules.parent)
+        schema = Schema.from_json(rules.read_text(encoding="utf-8"))
+        if classifier.encoder_.names == [column.name for column in schema.columns]:
+            return classifier, schema
+    raise InputError(
+        f"{file} does not say how to read a file. Write the model with `adanb export`, or fit it "
+        "to what `adanb.read_table` returns."
+    )

@@ -24,10 +24,6 @@ JACKKNIFE = Path("jackknife.json")
 RESULTS = Path("results.md")
 
 
-def settings(*parts: str) -> Path:
-    return Path("data/settings", *parts).with_suffix(".json")
-
-
 def prepared(dataset: str) -> Path:
     return PREPARED / dataset
 
@@ -68,10 +64,6 @@ def suspects(experiment: str, dataset: str, hybrid: str) -> Path:
 def truth(dataset: str) -> Path:
     """The data set's classes and size, and the labels of its test rows."""
     return OUTCOMES / dataset / "truth.json"
-
-
-def predictions(experiment: str, dataset: str, classifier: str) -> Path:
-    return OUTCOMES / dataset / experiment / f"{classifier}.npy"
 
 
 def outcome(experiment: str, dataset: str, classifier: str) -> Path:
