@@ -1,0 +1,1 @@
+"""A linear classifier, which is strong where trees are weak: on dense, correlated columns."""
