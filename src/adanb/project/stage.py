@@ -39,8 +39,10 @@ def talking_to_user() -> Iterator[None]:
         except (InputError, OSError) as error:
             _tell(f"Error: {error}")
             sys.exit(1)
-        except KeyboardInterrupt:
-            sys.exit(130)
+        except BaseException as error:
+            if _is_ctrl_c(error):
+                sys.exit(130)
+            raise
 
 
 def run(main: Callable[..., None]) -> None:
@@ -67,6 +69,13 @@ def read_json(path: Path) -> Any:
 
 def write_json(path: Path, contents: Any) -> None:
     write_text(path, json.dumps(contents, indent=2, ensure_ascii=False) + "\n")
+
+
+def _is_ctrl_c(error: BaseException | None) -> bool:
+    """An import that it interrupts may fail with an error of another kind."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _is_ctrl_c(error.__cause__ or error.__context__)
+    )
 
 
 def _tell(message: str) -> None:

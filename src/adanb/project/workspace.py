@@ -10,11 +10,9 @@ from adanb.project.params import Params
 
 def prepare_workspace(params: Params) -> None:
     for name, entry in params.datasets.items():
-        if not entry.source and not Path(entry.path).exists():
-            fetch = " Run `dvc pull` to get it." * Path(f"{entry.path}.dvc").exists()
-            raise InputError(
-                f"{paths.PARAMS}: datasets.{name}.path: there is no {entry.path!r}.{fetch}"
-            )
+        # DVC may yet pull a table that it tracks.
+        if not (entry.source or Path(entry.path).exists() or Path(f"{entry.path}.dvc").exists()):
+            raise InputError(f"{paths.PARAMS}: datasets.{name}.path: there is no {entry.path!r}.")
     if params.run_studies:
         paths.INPUT.mkdir(exist_ok=True)  # `study` depends on it, whether or not it has files
         if not any(paths.INPUT.iterdir()):
