@@ -60,10 +60,9 @@ def drawing(path: str | os.PathLike[str], width: float, height: float) -> Iterat
             "that does, such as a Noto font, and draw it again.",
             stacklevel=3,
         )
-    # With a palette, the file is a third of the size and takes a third of the time to compress.
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     with replacing(path) as scratch:
-        image.quantize(method=Image.Quantize.FASTOCTREE).save(scratch, "png")
+        image.save(scratch, "png", compress_level=3)
 
 
 def label(text: object, width: int = 24, lines: int = 1) -> str:
