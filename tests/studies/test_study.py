@@ -6,12 +6,16 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from adanb import InputError, run_study
 from adanb.studies.catalogue import NAMED
-from adanb.studies.fitting import _encode
+from adanb.studies.features import prepare
 from adanb.studies.leaderboard import write_study
 
 WINE = {"wine": load_wine(return_X_y=True, as_frame=True)}
@@ -221,10 +225,38 @@ def test_a_category_seen_only_in_testing_fails_no_classifier():
     assert study.leaderboard()["accuracy"].item() > 0.9
 
 
-def test_a_missing_test_cell_is_not_filled_in_like_an_unseen_category():
-    X, X_test = pd.DataFrame({"kind": ["a", "b", "b"]}), pd.DataFrame({"kind": ["a", "new", None]})
-    _, encoded = _encode(X, X_test, LogisticRegression())
-    np.testing.assert_array_equal(encoded["kind"].astype(float), [0, 1, np.nan])
+@pytest.mark.parametrize("dtype", ["str", "category"])
+def test_a_gap_fails_no_classifier_and_a_missing_category_still_tells(dtype):
+    kind = pd.Series(["a", "b", None, None] * 15, dtype=dtype)
+    X = pd.DataFrame({"kind": kind, "size": [1.0, np.nan, np.inf] * 20, "empty": np.nan})
+    classifiers = {
+        "plain": LogisticRegression(),
+        "search": GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2),
+        "one-hot": make_pipeline(OneHotEncoder(), LogisticRegression()),
+        "hybrid": {"use": "filtered", "judge": "nb", "learner": LogisticRegression()},
+        "bagged": {"use": "bagging", "estimator": LogisticRegression(), "n_estimators": 2},
+    }
+    study = run_study({"rows": (X, kind.isna())}, classifiers, folds=2, n_jobs=1)
+    assert set(study.fits["failure"]) == {""}
+    assert study.fits["accuracy"].min() > 0.9
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        HistGradientBoostingClassifier(),
+        GridSearchCV(HistGradientBoostingClassifier(), {}),
+        make_pipeline(SimpleImputer(), LogisticRegression()),
+    ],
+)
+def test_a_classifier_that_takes_gaps_gets_them(model):
+    X = pd.DataFrame({"kind": ["a", None, "b"], "size": [1.0, 2.0, np.nan]})
+    assert all(part.isna().sum().tolist() == [1, 1] for part in prepare(X, X, model))
+
+
+def test_gaps_are_filled_from_training_rows_alone():
+    X, X_test = pd.DataFrame({"size": [1.0, 2.0, 9.0]}), pd.DataFrame({"size": [50, np.nan]})
+    assert prepare(X, X_test, LogisticRegression())[1]["size"].tolist() == [50, 2]
 
 
 @pytest.mark.parametrize("mistake", [{"test_size": 30}, {"repeats": 0}, {"positive": {"vine": 1}}])

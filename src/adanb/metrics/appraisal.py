@@ -49,7 +49,7 @@ def appraise(
         if (value := getattr(model, name, None)) is not None
     }
     if train is not None:
-        usage = getattr(getattr(model, "learner_", model), "feature_importances_", None)
+        usage = getattr(model, "feature_importances_", None)
         outcome.importances = column_importances(predict_proba, X, labels, usage)
         baseline, outcome.baseline_rows = fit_baseline(pd.DataFrame(train[0]), train[1])
         guessed = _widen(baseline.predict_proba(pd.DataFrame(X)), baseline.classes_, len(classes))

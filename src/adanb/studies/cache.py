@@ -20,7 +20,7 @@ from adanb._utils.files import replacing
 from adanb.core import encoding
 from adanb.core.encoding import TableEncoder
 from adanb.core.members import find_params
-from adanb.studies import fitting
+from adanb.studies import features, fitting
 from adanb.studies.fitting import Outcome, StudyData
 
 _ESTIMATORS = ("core", "noise", "boosting", "naive_bayes", "linear", "tree", "hybrid")
@@ -37,7 +37,8 @@ def fingerprint_classifier(classifier: Any) -> str:
     parts = [classifier, *classifier.get_params().values()]
     code = {_fingerprint_module(type(part).__module__) for part in parts if hasattr(part, "fit")}
     # Every fit also passes through these.
-    code |= {sklearn.__version__, _digest([Path(fitting.__file__), Path(encoding.__file__)])}
+    shared = [Path(str(module.__file__)) for module in (fitting, features, encoding)]
+    code |= {sklearn.__version__, _digest(shared)}
     return joblib.hash([on_one_thread(classifier), " ".join(sorted(code))])
 
 

@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from adanb.core.base import TableClassifier
-from adanb.core.encoding import TableEncoder
+from adanb.studies.features import prepare
 
 _SEARCHES = (GridSearchCV, RandomizedSearchCV)  # they hand `groups` to their splitter
 
@@ -67,8 +65,7 @@ def _fit_and_predict(
         extras["groups"] = train
 
     X, X_test = data.features.iloc[train], data.features.iloc[test]
-    if not isinstance(model, TableClassifier):
-        X, X_test = _encode(X, X_test, model)
+    X, X_test = prepare(X, X_test, model)
     start = time.perf_counter()
     model.fit(X, given, **extras)
     seconds = time.perf_counter() - start
@@ -82,18 +79,3 @@ def _fit_and_predict(
     if len(dropped) and merges_copies:
         dropped = dropped[place]
     return Outcome(predicted.astype(np.int32), dropped, seconds)
-
-
-def _encode(X: pd.DataFrame, X_test: pd.DataFrame, model: Any) -> list[pd.DataFrame]:
-    encoder = TableEncoder.fit(X)
-    values, test_values = encoder.encode(X), encoder.encode(X_test)
-    for column in np.flatnonzero(encoder.n_categories * (not _takes_missing_cells(model))):
-        # A category that only test rows have would be a missing cell, and fail the whole fit.
-        is_unseen = np.isnan(test_values[:, column]) & X_test.iloc[:, column].notna().to_numpy()
-        test_values[is_unseen, column] = pd.Series(values[:, column]).mode()[0]
-    return [encoder.as_frame(values, model), encoder.as_frame(test_values, model)]
-
-
-def _takes_missing_cells(model: Any) -> bool:
-    parts = [model, *model.get_params().values()]
-    return any(get_tags(p).input_tags.allow_nan for p in parts if isinstance(p, BaseEstimator))
