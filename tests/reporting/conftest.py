@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from adanb.metrics.appraisal import curves, measure_probabilities
+from adanb.metrics.appraisal import measure_probabilities
+from adanb.metrics.curves import trace_curves
 from adanb.reporting.results import CLASSIFIERS, LEARNER, Facts, Results
 from adanb.reporting.scoring import score_as_paper, score_every_row
 
@@ -15,7 +16,7 @@ def simulate(name="churn", shares=(0.7, 0.3), skill=None, in_paper=False, rows=2
         odds = np.exp(clarity * (clarity * np.eye(n_classes)[labels] + blur)) * shares
         probabilities = odds / odds.sum(axis=1, keepdims=True)
         outcomes[model] = measure_probabilities(probabilities, labels, positive)
-        outcomes[model].curves = curves(probabilities, labels, positive)
+        outcomes[model].curves = trace_curves(probabilities, labels, positive)
     shipped = outcomes["nb_ada"]
     counts = [round(2 * rows * share) for share in shares]
     shipped.baseline, shipped.baseline_rows = outcomes["logistic"], sum(counts)

@@ -8,7 +8,6 @@ from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -28,16 +27,19 @@ def fit_baseline(features: pd.DataFrame, labels: np.ndarray) -> tuple[Pipeline, 
     rows = np.sort(np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS])
     features, labels = features.iloc[rows], np.asarray(labels)[rows]
     places: dict[str, list[int]] = {"number": [], "category": [], "text": []}
-    for place in np.flatnonzero(features.notna().any()):
-        places[column_kind(features.dtypes.iloc[place])].append(int(place))
+    for place, (dtype, is_used) in enumerate(
+        zip(features.dtypes, features.notna().any(), strict=True)
+    ):
+        if is_used:
+            places[column_kind(dtype)].append(place)
     if not any(places.values()) or np.ptp(labels) == 0:
         return make_pipeline(DummyClassifier()).fit(features, labels), len(rows)
 
+    # A gap gets the mean. `SimpleImputer` would double the cost of this module's imports.
     numbers = make_pipeline(
-        FunctionTransformer(_as_numbers),
-        SimpleImputer(add_indicator=True, keep_empty_features=True),
-        StandardScaler(),
+        FunctionTransformer(_as_numbers), StandardScaler(), FunctionTransformer(np.nan_to_num)
     )
+    with_gaps = [place for place in places["number"] if features.iloc[:, place].hasnans]
     categories = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_CATEGORIES)
     words = make_pipeline(
         FunctionTransformer(_as_text),
@@ -45,6 +47,7 @@ def fit_baseline(features: pd.DataFrame, labels: np.ndarray) -> tuple[Pipeline, 
     )
     columns = make_column_transformer(
         (numbers, places["number"]),
+        (FunctionTransformer(pd.isna), with_gaps),
         (categories, places["category"]),
         *((words, place) for place in places["text"]),
     )

@@ -102,12 +102,12 @@ def column_kind(dtype: Any) -> str:
 
 def summarise_filter(report: "NoiseReport", flipped: Any = None) -> dict[str, Any]:
     """Count the rows that a filter drops, and those it finds of any `flipped`."""
+    ends = getattr(report, "noise_range", None)
     counts = {
         "rows": len(report.mask),
         "dropped": int(report.mask.sum()),
         "corrected": report.corrected is not None,
-        "noise_rate": None if report.rate is None else round(report.rate, 6),
-        "noise_range": None,
+        "noise_range": None if ends is None else np.round(ends, 6).tolist(),
     }
     if flipped is not None:
         counts |= {"flipped": int(flipped.sum()), "found": int(flipped[report.mask].sum())}

@@ -31,7 +31,8 @@ def draw_spread(study: Study, path: Path) -> None:
             has_failed = fits["classifier"].isin(fits.loc[fits["failure"] != "", "classifier"])
             if not has_failed.all():
                 whole = fits[~has_failed]
-                shared = {"x": 100 * whole["accuracy"], "y": whole["classifier"], "order": names}
+                shared = {"x": 100 * whole["accuracy"], "y": whole["classifier"]}
+                shared |= {"order": names, "orient": "y"}
                 # Without jitter, which is random.
                 seaborn.stripplot(**shared, jitter=False, size=6, alpha=0.35, ax=axes)
                 seaborn.pointplot(**shared, errorbar="sd", **_MEAN, ax=axes)
