@@ -28,8 +28,8 @@ class Training:
         self.train = Table.load(paths.train_rows(dataset))
         as_codes = params.experiments[experiment].text_columns == "codes"
         self._encoder = TableEncoder.fit(self.train.features) if as_codes else None
-        self._X, rows = self._as_input(self.train.features), self.train.rows
-        self.data = Rows.read(self._X, rows["label"].to_numpy(), groups=rows.get("group"))
+        X, rows = self._as_input(self.train.features), self.train.rows
+        self.data = Rows.read(X, rows["label"].to_numpy(), groups=rows.get("group"))
 
     def fit_plain(self, name: str, estimator: Any) -> Any:
         """Fit to every training row, and save the scores that the filter is to hear."""
@@ -47,13 +47,9 @@ class Training:
         train, test = self.train, Table.load(paths.test_rows(self.dataset))
         positive = read_json(paths.truth(self.dataset))["positive"]
         in_depth = name == "nb_ada" and self.experiment != "fair"
+        rows = (train.features, train.codes) if in_depth else None
         outcome = appraise(
-            model,
-            self._as_input(test.features),
-            test.codes,
-            train.classes,
-            positive,
-            train=(self._X, train.codes) if in_depth else None,
+            model, test.features, test.codes, train.classes, positive, rows, encode=self._as_input
         )
         outcome.save(paths.outcome(self.experiment, self.dataset, name))
 
