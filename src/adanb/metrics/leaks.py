@@ -11,7 +11,7 @@ _MISTAKES_LEFT = 0.05
 _LEAST_MISTAKES = 15  # made without it; fewer could vanish by chance
 _LEAST_COVERAGE = 0.25  # of a class, for a column that is filled in or empty only there
 _SCREENED_ROWS, _MOST_ROWS = 500, 50_000
-_ADVICE = "If it is not known before the label is, leave it out with `drop`."
+_ADVICE = "If it is not known before the label is, leave it out with the drop setting."
 
 
 def find_leaks(features: pd.DataFrame, labels: np.ndarray, classes: Sequence[Any]) -> list[str]:
