@@ -125,10 +125,17 @@ def test_dates_become_days(read_column, cells):
     np.testing.assert_array_equal(read_column([*cells, ""]), [19753, 19754.5, np.nan])
 
 
-def test_two_digit_years_run_from_1940(read_column):
-    expected = read_column(["1965-03-15", "2039-03-15"]).tolist()
-    assert read_column(["15/03/65", "15/03/39"]).tolist() == expected
-    assert read_column(["15-Mar-65", "15MAR39"]).tolist() == expected
+@pytest.mark.parametrize("form", ["15/03/{:02}", "15-Mar-{:02}", "15MAR{:02} 00:00"])
+@pytest.mark.parametrize(
+    "years", [[1935, 1952, 1988], [1998, 2003], [2024, 2039, 2054], range(1925, 2010), [2024]]
+)
+def test_two_digit_years_lie_close_together(read_column, form, years):
+    expected = read_column([f"{year}-03-15" for year in [*years] * 2]).tolist()
+    assert read_column([form.format(year % 100) for year in [*years] * 2]).tolist() == expected
+
+
+def test_the_dates_that_stand_for_never_and_always(read_column):
+    assert read_column(["9999-12-31", "0001-01-01"]).tolist() == [2932896, -719162]
 
 
 def test_a_column_declared_as_dates(read_column):
@@ -163,7 +170,6 @@ SCATTERED = [1000 + 37 * row % 101 for row in range(40)]
         ("ID", ["", *SCATTERED], False),
         ("order_no", SCATTERED, False),
         ("email", [f"a{row}@example.org" for row in range(40)], False),
-        ("comment", [f"it came {row % 30} days late" for row in range(40)], False),
         ("blank", [""] * 40, False),
         ("amount paid", SCATTERED, True),
         ("price index", SCATTERED, True),
@@ -173,7 +179,7 @@ SCATTERED = [1000 + 37 * row % 101 for row in range(40)]
         ("town", [f"t{row % 5000}" for row in range(7000)], True),
     ],
 )
-def test_identifiers_and_free_text_are_left_out(read_column, name, cells, kept):
+def test_identifiers_are_left_out(read_column, name, cells, kept):
     assert (read_column(cells, name) is not None) == kept
     assert read_column(cells, name, types={0: "category"}).dtype == "category"
 

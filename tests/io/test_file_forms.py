@@ -125,7 +125,7 @@ def test_the_sheet_with_the_target_is_read(tmp_path):
     assert_clean(path)
     assert read_dataset(path, "churn").row_numbers.tolist() == [4, 5, 6, 7]
 
-    with pd.ExcelWriter(path, mode="a") as book:
+    with pd.ExcelWriter(path, engine="openpyxl", mode="a") as book:
         table[:2].to_excel(book, sheet_name="2024", index=False)
     with pytest.raises(InputError, match="set `sheet` to one of '2023', '2024'"):
         read_table(path, "churn")

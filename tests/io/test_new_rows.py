@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from adanb import InputError
+from adanb.columns.schema import Schema
 from adanb.io.reading import read_dataset, read_like
-from adanb.io.schema import Schema
 from adanb.io.settings import ReadSettings
 
 TRAINING = """id,spend,share,plan,member,joined,y
@@ -50,7 +50,50 @@ def test_typed_formats(tmp_path, schema):
 def test_empty_cells_and_unseen_categories(saved, schema):
     rows = read_like(saved(NAMES + ",,gold,,\n"), schema, labelled=False)
     assert rows.features.iloc[0].dropna().to_dict() == {"plan": "gold"}
-    assert rows.notes == ["'plan' has values new to the model: 'gold'."]
+    assert rows.notes[1:3] == ["'share' is empty.", "'plan' has values new to the model: 'gold'."]
+
+
+def test_cells_far_outside_the_training_rows(saved, schema):
+    text = NAMES + "5,35%,01,true,16/01/1970\n2500,90%,01,true,1999-01-01\n"
+    assert read_like(saved(text), schema, labelled=False).notes == [
+        f"'{name}' has 1 cell far outside the training rows' {span}, such as {cell} in row 3."
+        for name, span, cell in [
+            ("spend", "1.5 to 4.5", "2,500"),
+            ("share", "10% to 30%", "90%"),
+            ("joined", "1970-01-13 to 1970-01-15", "1999-01-01"),
+        ]
+    ]
+
+
+@pytest.fixture
+def read_after(saved):
+    """Read new cells of a column that had these training cells."""
+
+    def read(training, new, **settings):
+        rows = [f"{cell},{'ab'[row % 2]}" for row, cell in enumerate(training)]
+        schema = read_dataset(saved("\n".join(["x,y", *rows]), "train.csv"), "y").schema
+        path = saved("\n".join(["x", *new]))
+        rows = read_like(path, schema, ReadSettings(**settings), labelled=False)
+        return rows.features["x"].tolist()
+
+    return read
+
+
+def test_percent_signs_on_one_side_only(read_after):
+    assert read_after(["0%", "3%"], ["0.006", "0.026"]) == [0.006, 0.026]
+    assert read_after(["0", "0.3"], ["0.2%", "20%"]) == [0.002, 0.2]
+    with pytest.raises(InputError, match="add the % signs"):
+        read_after(["0%", "3%"], ["0.6", "0.2", "2.6"])
+    with pytest.raises(InputError, match="remove the % signs"):
+        read_after(["0", "30"], ["15%"])
+
+
+def test_dates_keep_the_training_order_and_century(read_after):
+    training = ["25/03/35", "14/07/52", "19/11/88"]
+    assert read_after(training, ["01/02/30"]) == read_after(training, ["1930-02-01"])
+    with pytest.raises(InputError, match="'01/15/70' in row 3 of 'x' is not day-first"):
+        read_after(training, ["01/02/70", "01/15/70"])
+    assert read_after(training, ["01/02/70", "01/15/70"], date_order="month-first") == [1, 14]
 
 
 @pytest.mark.parametrize(

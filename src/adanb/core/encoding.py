@@ -2,21 +2,24 @@
 
 An encoded table is a float array of shape (n_rows, n_columns). A category column holds each
 value's position among the column's sorted training values. NaN stands for a missing cell, an
-infinite one, or a category that training did not see.
+infinite one, or a category that training did not see. A column of free text is all NaN.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 from sklearn.utils import check_array
 
-_NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
-_TIME_CONTENTS = {"date", "datetime", "datetime64", "timedelta", "period"}
+from adanb._utils.errors import InputError
+from adanb.columns import frames
+from adanb.columns.dates import elapsed
+from adanb.columns.schema import Column, Schema
+
 # HistGradientBoosting refuses a categorical column with more values.
 _MAX_DECLARED_CATEGORIES = 255
 _CELLS_WORTH_SHRINKING = 1_000_000
@@ -44,25 +47,66 @@ class TableEncoder:
     ----------
     names : list of str
     categories : list of (list of str or None)
-        A column's values as text, in code order; None for a numeric column.
+        A column's values as text, in code order; None for any other column.
+    rules : str or None
+        `schema` as JSON; None if `names` and `categories` say it all.
+    time_unit : str
+        Of dates and durations: "D" for days, or "s" in the models of adanb 0.1.0.
     """
 
     names: list[str]
     categories: list[list[str] | None]
+    rules: str | None = None
+    time_unit: str = "s"
 
     @classmethod
     def fit(cls, X: Any) -> Self:
-        """Text and `category` columns are categories; numbers, booleans and dates are numeric."""
+        """Type the columns; those of a frame that the reader made keep its types and rules."""
         X = as_table(X)
         names = [str(name) for name in getattr(X, "columns", [])]
         names = names or [f"x{position}" for position in range(X.shape[1])]
         categories: list[list[str] | None] = [None] * X.shape[1]
-        if isinstance(X, pd.DataFrame) or not _is_plain(X.dtype):
-            frame = pd.DataFrame(X)
-            for position, dtype in enumerate(frame.dtypes):
-                if not _is_plain(dtype):
-                    categories[position] = _categories(frame.iloc[:, position])
-        return cls(names, categories)
+        if isinstance(X, np.ndarray) and _is_plain(X.dtype):
+            return cls(names, categories, None, "D")
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+        schema = frames.schema_of(frame)
+        read = {column.name: column for column in schema.columns} if schema else {}
+        typed: dict[int, Column] = {}
+        for position, (name, dtype) in enumerate(zip(names, frame.dtypes, strict=True)):
+            if not _is_plain(dtype):
+                cells = frame.iloc[:, position]
+                column = typed[position] = frames.type_column(name, cells, read.get(name))
+                if column.kind == "category":  # a file may have more than its training rows
+                    is_read = column is read.get(name)
+                    categories[position] = (
+                        frames.distinct_texts(cells) if is_read else column.categories
+                    )
+            elif name in read and read[name].is_numeric:
+                typed[position] = read[name]
+        if not schema and all(
+            c.kind in ("number", "category") and not c.span for c in typed.values()
+        ):
+            return cls(names, categories, None, "D")
+        columns = [typed.get(at) or Column(name, "number") for at, name in enumerate(names)]
+        schema = replace(schema or Schema([], names=names), columns=columns)
+        return cls(names, categories, schema.to_json(), "D")
+
+    @cached_property
+    def schema(self) -> Schema:
+        """Each column's type, and how raw cells become it. `read_like` reads files by it."""
+        if self.rules is not None:
+            return Schema.from_json(self.rules)
+        columns = [
+            Column(name, "number") if known is None else Column(name, "category", known)
+            for name, known in zip(self.names, self.categories, strict=True)
+        ]
+        return Schema(columns, names=self.names)
+
+    @property
+    def text_columns(self) -> list[int]:
+        """The positions of the columns of free text."""
+        columns = self.schema.columns if self.rules else []
+        return [position for position, column in enumerate(columns) if column.kind == "text"]
 
     @property
     def n_categories(self) -> np.ndarray:
@@ -73,23 +117,37 @@ class TableEncoder:
     def _is_all_numeric(self) -> bool:
         return self.categories.count(None) == len(self.categories)
 
+    def select(self, X: Any) -> Any:
+        """Pick a frame's columns by name, if training read a file. New files hold others too."""
+        is_by_name = isinstance(X, pd.DataFrame) and self.rules and self.schema.target
+        if not is_by_name or X.columns.tolist() == self.names:
+            return X
+        try:
+            return frames.select_columns(X, self.names)
+        except InputError as error:
+            raise InputError(f"Cannot use the DataFrame: {error}") from None
+
     def encode(self, X: Any) -> np.ndarray:
         """Return the encoded table. It may be `X` itself, so do not write to it."""
         X = as_table(X)
         if isinstance(X, np.ndarray) and _is_plain(X.dtype) and self._is_all_numeric:
             values = X.astype(np.float32 if _fits_float32(X) else np.float64, copy=False)
         else:
-            values = self._encode_frame(pd.DataFrame(X, copy=False))
+            values = self._encode_frame(X)
         if np.fmax.reduce(values, None) == np.inf or np.fmin.reduce(values, None) == -np.inf:
             values = np.where(np.isinf(values), np.nan, values)
         return values
 
-    def _encode_frame(self, frame: pd.DataFrame) -> np.ndarray:
+    def _encode_frame(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+        is_raw = isinstance(X, pd.DataFrame) and frames.is_raw(X)
+        frame = pd.DataFrame(X, copy=False)
+        checked = self._raw_numbers_to_check if is_raw else ()
         # pandas is slow to hand over a column, so plain numbers of one type come many at a time.
         plain: dict[np.dtype, list[int]] = defaultdict(list)
         others: list[int] = []
         for position, (dtype, known) in enumerate(zip(frame.dtypes, self.categories, strict=True)):
-            (plain[dtype] if known is None and _is_plain(dtype) else others).append(position)
+            is_ready = known is None and _is_plain(dtype) and position not in checked
+            (plain[dtype] if is_ready else others).append(position)
 
         width = 1 + _CELLS_PER_BLOCK // len(frame)
 
@@ -113,9 +171,57 @@ class TableEncoder:
         for positions, cells in plain_blocks(plain):
             values[:, positions] = cells
         for position in others:
-            column, known = frame.iloc[:, position], self.categories[position]
-            values[:, position] = _numbers(column) if known is None else _codes(column, known)
+            encode = self._numbers if self.categories[position] is None else self._codes
+            values[:, position] = encode(frame.iloc[:, position], position, is_raw)
         return values
+
+    @cached_property
+    def _raw_numbers_to_check(self) -> set[int]:
+        """The columns in which a raw frame's numbers may not be what the reader would give."""
+        return {
+            position
+            for position, column in enumerate(self.schema.columns if self.rules else [])
+            if column.kind == "text"
+            or (
+                column.span and (self.schema.missing or column.kind == "date" or column.unit == "%")
+            )
+        }
+
+    def _numbers(self, cells: pd.Series, position: int, is_raw: bool) -> Any:
+        column = self.schema.columns[position] if self.rules else None
+        if column and column.kind == "text":
+            return np.nan
+        if cells.dtype.kind == "c":
+            raise ValueError(f"Complex data not supported: column {cells.name!r}.")
+        stored = frames.stored_type(cells)
+        if stored in ("date", "duration"):
+            return elapsed(cells, self.time_unit)
+        is_ready = stored == "number" and not (is_raw and position in self._raw_numbers_to_check)
+        if column and (column.span or column.kind == "date") and not is_ready:
+            return frames.convert(cells, column, self.schema)
+        try:
+            return cells.to_numpy(np.float64, na_value=np.nan)
+        except ValueError as error:
+            raise ValueError(
+                f"Column {cells.name!r} was numeric in training, but {error}."
+            ) from None
+
+    def _codes(self, cells: pd.Series, position: int, is_raw: bool) -> np.ndarray:
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            codes, present = cells.array.codes, cells.dtype.categories
+        else:
+            codes, present = pd.factorize(cells)
+        code_of = {text: code for code, text in enumerate(self.categories[position] or ())}
+        texts: list[Any] = [*map(frames.category_text, present.tolist())]
+        missing: Any = None
+        if self.rules and self.schema.target:
+            column = self.schema.columns[position]
+            missing = frames.value_lost_as_nan(column) if is_raw else None
+            if not all(text in code_of for text in texts):  # perhaps spelled in another way
+                respelled = frames.convert(pd.Series(texts, dtype="str"), column, self.schema)
+                texts = [a if a in code_of else b for a, b in zip(texts, respelled, strict=True)]
+        # A missing cell's code is -1.
+        return np.array([code_of.get(text, np.nan) for text in [*texts, missing]])[codes]
 
     def as_frame(self, values: np.ndarray, model: Any = None) -> pd.DataFrame:
         """Dress an encoded table for any classifier.
@@ -145,57 +251,3 @@ def _fits_float32(cells: np.ndarray) -> bool:
     if cells.dtype.kind in "iu":
         return bool(cells.min() > -(2**24) and cells.max() < 2**24)
     return np.can_cast(cells.dtype, np.float32)
-
-
-def _categories(column: pd.Series) -> list[str] | None:
-    if column.dtype.kind in "fiubmM":
-        return None
-    is_declared = column.dtype in ("category", "str", "string")
-    if not is_declared and _contents(column) in _NUMERIC_CONTENTS | _TIME_CONTENTS:
-        return None
-    present = list(column.dropna().unique())
-    present.sort(key=lambda value: (0, value, "") if _is_number(value) else (1, 0, str(value)))
-    return list(dict.fromkeys(map(_as_text, present)))
-
-
-def _contents(column: pd.Series) -> str:
-    return infer_dtype(column.dropna().to_numpy(object))
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float | np.number)
-
-
-def _as_text(value: Any) -> str:
-    # A missing cell turns a column of 1, 2 into 1.0, 2.0; they are still the same categories.
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return str(value)
-
-
-def _codes(column: pd.Series, known: list[str]) -> np.ndarray:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        positions, present = column.array.codes, column.dtype.categories
-    else:
-        positions, present = pd.factorize(column)
-    code_of = {text: code for code, text in enumerate(known)}
-    codes = [code_of.get(_as_text(value), np.nan) for value in present.tolist()]
-    return np.array([*codes, np.nan])[positions]  # a missing cell's position is -1
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
-    if column.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: column {column.name!r}.")
-    contents = _contents(column) if column.dtype.kind == "O" else ""
-    if contents == "period":
-        column = pd.Series(pd.PeriodIndex(column).to_timestamp())
-    elif contents == "timedelta":
-        column = pd.to_timedelta(column)
-    if column.dtype.kind == "M" or contents.startswith("date"):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    try:
-        return column.to_numpy(np.float64, na_value=np.nan)
-    except ValueError as error:
-        raise ValueError(f"Column {column.name!r} was numeric in training, but {error}.") from None

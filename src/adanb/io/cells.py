@@ -1,8 +1,6 @@
 """A file's cells as they were typed, before any column has a type."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,11 +8,12 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from adanb._utils.errors import InputError
+from adanb._utils.wording import counted, quoted
+from adanb.columns.values import as_text, fold, tidy
 
-_SAMPLE_TEXTS = 200
+__all__ = ["Cells", "as_text", "counted", "fold", "is_position", "left_out", "quoted", "tidy"]
 
 
 @dataclass
@@ -94,84 +93,8 @@ class Cells:
         )
 
 
-def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Return any column as text, with a missing cell empty."""
-    if pa.types.is_boolean(column.type):
-        column = pc.if_else(column, "True", "False")
-    elif pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    try:
-        column = column.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, structs, raw bytes
-        cells = [None if cell is None else str(cell) for cell in column.to_pylist()]
-        column = pa.chunked_array([cells], pa.string())
-    return column.fill_null("") if column.null_count else column
-
-
-@dataclass
-class Values:
-    """A column as its distinct texts, so that each is examined once however many rows hold it."""
-
-    array: pa.Array  # tidied, so two may be equal
-    codes: np.ndarray  # (n_rows,), positions in `array`
-    counts: np.ndarray  # (n_texts,)
-
-    @classmethod
-    def of(cls, column: pa.ChunkedArray) -> Self:
-        encoded = as_text(column).cast(pa.large_string()).combine_chunks().dictionary_encode()
-        texts = pc.utf8_trim_whitespace(encoded.dictionary)
-        odd = pc.match_substring_regex(texts, r"[^ -~]|  ")
-        if odd.true_count:
-            tidied = pa.array(map(tidy, texts.filter(odd).to_pylist()), texts.type)
-            texts = pc.replace_with_mask(texts, odd, tidied)
-        codes = encoded.indices.to_numpy()
-        return cls(texts, codes, np.bincount(codes, minlength=len(texts)))
-
-    @cached_property
-    def texts(self) -> list[str]:
-        return list(self.array.to_pylist())
-
-    @cached_property
-    def sample(self) -> list[str]:
-        return list(self.array[:_SAMPLE_TEXTS].to_pylist())
-
-    def chosen(self, mask: np.ndarray) -> list[str]:
-        return list(self.array.filter(mask).to_pylist())
-
-    def matching(self, pattern: str) -> np.ndarray:
-        return np.array(pc.match_substring_regex(self.array, pattern))
-
-    def among(self, texts: Iterable[str], any_case: bool = False) -> np.ndarray:
-        """With `any_case`, give `texts` in lower case."""
-        own = pc.ascii_lower(self.array) if any_case else self.array
-        return np.array(pc.is_in(own, pa.array(list(texts), own.type)))
-
-    def first(self, chosen: np.ndarray, row_numbers: np.ndarray) -> str:
-        """Point a message at the first cell that holds one of the `chosen` texts."""
-        row = chosen[self.codes].argmax()
-        return f"{quoted([self.array[self.codes[row]].as_py()])} in row {row_numbers[row]}"
-
-
-def tidy(text: str) -> str:
-    """Remove the differences that a reader cannot see: padding, and how accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", text)).split())
-
-
-def fold(name: str) -> str:
-    return tidy(name).casefold()
-
-
 def is_position(column: str | int) -> bool:
     return bool(re.fullmatch(r"-?[0-9]{1,9}", str(column)))
-
-
-def quoted(texts: Iterable[str], most: int = 5) -> str:
-    shown = [repr(text if len(text) <= 60 else text[:57] + "...") for text in texts]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" * (len(shown) > most))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def left_out(row_numbers: np.ndarray | list[int], what: str) -> str:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from adanb.io.cells import Cells, counted
-from adanb.io.schema import Column, Schema
+from adanb._utils.wording import counted
+from adanb.columns.schema import Column, Schema
+from adanb.io.cells import Cells
 
 
 @dataclass
 class Dataset:
-    features: pd.DataFrame  # numeric and `category` columns; a date is days since 1970
+    features: pd.DataFrame  # numbers, `category` and `str` (free text); a date is days since 1970
     labels: pd.Series  # a `category` of the classes as typed; all missing for unlabelled rows
     groups: np.ndarray | None  # (n_rows,), codes
     row_numbers: np.ndarray  # (n_rows,), in the file, from 1

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from adanb._utils.errors import InputError
-from adanb.io.cells import Cells, counted, left_out
+from adanb._utils.wording import counted
+from adanb.io.cells import Cells, left_out
 from adanb.io.header import HEAD_ROWS, Layout, Row, find_layout, usual_width
 from adanb.io.limits import check_shape
 from adanb.io.settings import ReadSettings

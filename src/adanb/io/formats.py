@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adanb._utils.errors import InputError
+from adanb.columns.schema import Schema
 from adanb.io.cells import Cells
 from adanb.io.delimited import read_delimited
 from adanb.io.limits import check_limit, check_shape
-from adanb.io.schema import Schema
 from adanb.io.settings import ReadSettings
 from adanb.io.trimming import without_spare_rows
 from adanb.io.unpacking import to_utf8, unpack
@@ -67,6 +67,7 @@ def _read_parquet(content: bytes) -> Cells:
     except (pa.ArrowException, OSError) as error:
         reason = " ".join(str(error).split())
         raise InputError(f"it is not a readable Parquet file ({reason})") from None
+    table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
     return Cells(table.column_names, table.columns, np.arange(len(table)) + 1)
 
 

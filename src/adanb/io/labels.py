@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from adanb._utils.errors import InputError
-from adanb.io.categories import to_categories
-from adanb.io.cells import Values, quoted
+from adanb._utils.wording import quoted
+from adanb.columns.categories import to_categories
+from adanb.columns.missing import BOOLEANS, MISSING_WORDS, missing_texts
+from adanb.columns.numbers import WrittenNumbers
+from adanb.columns.values import Values
 from adanb.io.limits import check_limit
-from adanb.io.missing import BOOLEANS, MISSING_WORDS, missing_texts
-from adanb.io.numbers import WrittenNumbers
 
 _FEW_CLASSES = 20
 _CLASS_SIZED_SHARE = 0.2

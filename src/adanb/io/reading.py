@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,22 +11,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
-from adanb.io.categories import to_categories, to_known_categories
-from adanb.io.cells import Cells, Values, counted, is_position, quoted
-from adanb.io.columns import ColumnReader, NotAFeature
+from adanb._utils.wording import counted, quoted
+from adanb.columns.categories import to_categories, to_known_categories
+from adanb.columns.conversion import Converted, Converter
+from adanb.columns.frames import find_columns, with_schema
+from adanb.columns.identifiers import numbers_identify
+from adanb.columns.inference import IDENTIFIER, ColumnTyper, NotAFeature
+from adanb.columns.missing import missing_texts
+from adanb.columns.numbers import find_decimal_mark
+from adanb.columns.schema import Column, Kind, Schema
+from adanb.columns.values import Values
+from adanb.io.cells import Cells, is_position
 from adanb.io.dataset import Dataset
 from adanb.io.formats import read_cells
 from adanb.io.labels import lookalike_classes, read_labels
-from adanb.io.missing import missing_texts
-from adanb.io.numbers import find_decimal_mark
-from adanb.io.schema import Schema
 from adanb.io.settings import ReadSettings
 from adanb.io.trimming import without_spare_columns
 
 FilePath = str | os.PathLike[str]
+_LONG = 2_000  # rows
 
 
 def read_table(
@@ -44,7 +52,8 @@ def read_table(
     Returns
     -------
     features : DataFrame
-        Numeric and `category` columns, without identifiers and free text.
+        Numeric, `category` and (for free text) `str` columns, without identifiers. A model fitted
+        on them also takes the raw frame that pandas reads from such a file.
     labels : Series
         Integers if that is how they were typed, otherwise a `category` of their texts.
 
@@ -83,18 +92,14 @@ def read_dataset(
 
         labels = read_labels(Values.of(cells.columns[at]), name, settings.missing, at in kinds)
         typed, cells = cells, cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
-        reader = _column_reader(cells, settings)
-        columns, features, notes = [], {}, []
-        for position in progress(range(len(cells.names)), "Reading columns"):
-            if position != at and position not in roles:
-                try:
-                    column, values = reader.learn(position, kinds.get(position))
-                    columns.append(column)
-                    features[column.name] = values
-                except NotAFeature as reason:
-                    roles[position] = str(reason)
-            if position in roles:
-                notes.append(f"Left out the column {cells.names[position]!r}: {roles[position]}.")
+        decimal = settings.decimal or find_decimal_mark(cells.columns)
+        reader = ColumnTyper(
+            cells.row_numbers, cells.separator, decimal, settings.date_order, settings.missing
+        )
+        wanted = [position for position in range(len(cells.names)) if position not in roles]
+        wanted.remove(at)
+        columns, features = _fit_columns(cells, reader, wanted, kinds, roles)
+        notes = [f"Left out the column {cells.names[p]!r}: {roles[p]}." for p in sorted(roles)]
         if not columns:
             raise InputError(f"no column is left to learn from; `types` keeps one. {notes[0]}")
 
@@ -114,7 +119,7 @@ def read_dataset(
     if alike := lookalike_classes(schema.classes):
         notes.append(f"These classes are spelled almost alike, but kept apart: {quoted(alike)}.")
     return Dataset(
-        pd.DataFrame(features, copy=False),
+        with_schema(pd.DataFrame(features, copy=False), schema),
         pd.Series(labels.dropna(), name=name),
         _read_groups(cells, schema.group),
         cells.row_numbers,
@@ -122,7 +127,7 @@ def read_dataset(
         typed,
         [*cells.notes, *notes, *reader.notes],
         _read_names(cells, schema.annotator),
-        [cells.names[position] for position, role in roles.items() if role == "an identifier"],
+        [cells.names[position] for position, role in roles.items() if role == IDENTIFIER],
     )
 
 
@@ -147,7 +152,8 @@ def read_like(
             )
         typed = without_spare_columns(typed, keep=1 if typed.header else len(schema.names))
         typed = cells = _with_training_names(typed, schema)
-        at = _find_features(cells, [*names, schema.target] if labelled else names)
+        wanted = [*names, schema.target] if labelled else names
+        at = dict(zip(wanted, find_columns(cells.names, wanted), strict=True))
         labels = pd.Categorical.from_codes(np.full(len(cells.row_numbers), -1), schema.classes)
         if labelled:
             values = Values.of(cells.columns[at[schema.target]])
@@ -157,13 +163,19 @@ def read_like(
                 raise InputError(f"none of its labels is one of {quoted(schema.classes)}.")
             cells = cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
             labels = labels.dropna()
-        reader = _column_reader(cells, settings, schema)
-        features = {
-            column.name: reader.convert(at[column.name], column)
-            for column in progress(schema.columns, "Reading columns")
-        }
+        numeric = [cells.columns[at[c.name]] for c in schema.columns if c.kind == "number"]
+        decimal = settings.decimal or find_decimal_mark(numeric)
+        decimal = decimal or (schema.decimal if schema.separator == cells.separator else None)
+        markers = schema.missing if settings.missing is None else settings.missing
+        reader = Converter(
+            cells.row_numbers, cells.separator, decimal, settings.date_order, markers
+        )
+        features = {}
+        for column in progress(schema.columns, "Reading columns"):
+            features[column.name] = reader.convert(cells.columns[at[column.name]], column)
+            reader.note_surprises(column, features[column.name])
     return Dataset(
-        pd.DataFrame(features, copy=False),
+        with_schema(pd.DataFrame(features, copy=False), schema),
         pd.Series(labels, name=schema.target),
         _read_groups(cells, schema.group),
         cells.row_numbers,
@@ -188,15 +200,40 @@ def _find_target(cells: Cells, target: str | int) -> int:
     return cells.find(target, "the target")
 
 
-def _column_reader(
-    cells: Cells, settings: ReadSettings, like: Schema | None = None
-) -> ColumnReader:
-    decimal = settings.decimal or find_decimal_mark(cells)
-    markers = settings.missing
-    if like is not None:
-        decimal = decimal or (like.decimal if like.separator == cells.separator else None)
-        markers = like.missing if markers is None else markers
-    return ColumnReader(cells, decimal, settings.date_order, markers)
+def _fit_columns(
+    cells: Cells,
+    typer: ColumnTyper,
+    wanted: list[int],
+    kinds: dict[int, Kind],
+    roles: dict[int, str],
+) -> tuple[list[Column], dict[str, Converted]]:
+    """Type and convert the `wanted` columns; add to `roles` those that are no features."""
+    headed = cells.header is not None
+
+    def fit(position: int) -> tuple[Column | NotAFeature, Any, list[str]]:
+        own, name = replace(typer, notes=[]), cells.names[position]
+        try:
+            column, values = own.fit(name, cells.columns[position], kinds.get(position), headed)
+        except NotAFeature as reason:
+            return reason, None, []
+        is_free_number = column.is_numeric and position not in kinds
+        if is_free_number and numbers_identify(name, np.asarray(values), position == 0, headed):
+            return NotAFeature(IDENTIFIER), None, []
+        return column, values, own.notes
+
+    columns, features = [], {}
+    # Arrow converts long columns side by side; on short ones, threads only wait for each other.
+    with ThreadPoolExecutor(pa.cpu_count() if len(cells.row_numbers) > _LONG else 1) as pool:
+        fitted = pool.map(fit, wanted)
+        for position in progress(wanted, "Reading columns"):
+            column, values, notes = next(fitted)
+            if isinstance(column, NotAFeature):
+                roles[position] = str(column)
+            else:
+                columns.append(column)
+                features[column.name] = values
+                typer.notes += notes
+    return columns, features
 
 
 def _read_names(cells: Cells, column: str | None) -> pd.Categorical | None:
@@ -225,13 +262,3 @@ def _with_training_names(cells: Cells, schema: Schema) -> Cells:
         f"it has no header and {counted(len(cells.columns), 'column')}; the training file has "
         f"{len(schema.names)}, or {len(without_target)} without the target."
     )
-
-
-def _find_features(cells: Cells, names: list[str]) -> dict[str, int]:
-    found = {name: at for name in names if (at := cells.named(name)) is not None}
-    # `A` must not stand in for a missing `a` when both are features.
-    exact = {at for name, at in found.items() if cells.names[at] == name}
-    found = {name: at for name, at in found.items() if cells.names[at] == name or at not in exact}
-    if absent := [name for name in names if name not in found]:
-        raise InputError(f"it lacks {counted(len(absent), 'column')}: {quoted(absent, 10)}.")
-    return found

@@ -7,8 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError, field_validator
 
 from adanb._utils.errors import InputError
-
-Kind = Literal["number", "category", "date"]
+from adanb.columns.schema import Kind
 
 
 class ReadSettings(BaseModel):

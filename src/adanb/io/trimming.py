@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from adanb.io.cells import Cells, as_text
+from adanb.columns.values import as_text
+from adanb.io.cells import Cells
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(mean|average|median|min|max|count|std|sd):?", re.IGNORECASE)

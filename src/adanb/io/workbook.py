@@ -12,7 +12,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
-from adanb.io.cells import Cells, fold, quoted
+from adanb._utils.wording import quoted
+from adanb.columns.values import fold
+from adanb.io.cells import Cells
 from adanb.io.header import HEAD_ROWS, Row, find_layout
 from adanb.io.limits import check_shape
 from adanb.io.settings import ReadSettings

@@ -10,9 +10,10 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from adanb.io.cells import Values
-from adanb.io.missing import BOOLEANS
+from adanb.columns.missing import BOOLEANS
+from adanb.columns.values import Values
 
 _WHOLE = re.compile(r"(-?[0-9]+)\.0*")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)")
@@ -27,6 +28,10 @@ def to_categories(values: Values, missing: np.ndarray) -> pd.Categorical:
         text = values.texts[position]
         spellings[position] = spelling_of.setdefault(_strictly(text), text)
     return _categorical(values, spellings, _in_order(spelling_of.values()))
+
+
+def to_texts(values: Values, missing: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    return pd.array(values.array.take(pa.array(values.codes, mask=missing[values.codes])), "str")
 
 
 def to_known_categories(values: Values, missing: np.ndarray, known: list[str]) -> pd.Categorical:

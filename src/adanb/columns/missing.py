@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from adanb.io.cells import Values
+from adanb.columns.values import Values
 
 BOOLEANS = {"true", "false", "yes", "no"}
 MISSING_WORDS = {"na", "n/a", "null"}
@@ -23,8 +23,8 @@ def missing_numbers(values: Values, markers: list[str] | None) -> np.ndarray:
 
 def missing_texts(values: Values, markers: list[str] | None) -> np.ndarray:
     """Return which of a text column's texts are missing cells."""
-    if markers is not None:
-        return values.among(["", *markers])
+    if markers is not None or values.declared:
+        return values.among(["", *(markers or ())])
     missing = values.among(_MISSING, any_case=True)
     if missing.any():
         # Beside `EU` and `APAC`, `NA` is North America; and `Na` is sodium.

@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from adanb.io.cells import Cells, Values
-from adanb.io.missing import NOT_A_NUMBER
+from adanb.columns.dates import elapsed
+from adanb.columns.missing import NOT_A_NUMBER
+from adanb.columns.values import Values
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _WITH_MARK = {
@@ -23,25 +24,36 @@ _PARTS = (
     r" ?(?P<unit>(?:[\p{L}\p{Sc}%°][\p{L}/.]{0,9}[23]?)?)\)?$"
 )
 _START = re.compile(r"\W*(?:[A-Z]{1,2}\$|USD|EUR|GBP|CHF)?\W*\d")
+_CHOICES = re.compile(r"[1-9][0-9]?(?:, ?[1-9][0-9]?)+")
 _MARKERS = pa.array([case(text) for text in NOT_A_NUMBER for case in (str, str.upper, str.title)])
 _SAMPLE_CELLS = 100_000
 _FIRST_CELLS = 50
 
 
-def may_be_numbers(values: Values) -> bool:
+def may_be_number(text: str) -> bool:
     """A quick test that spares most text columns the full one."""
-    return any(map(_START.match, values.sample))
+    return bool(_START.match(text))
+
+
+def may_be_choices(texts: list[str]) -> bool:
+    """Whether the commas could all separate the ticked boxes of a form, as in `1,3`."""
+    lists = [text for text in texts if "," in text]
+    choices = ([*map(int, text.split(","))] if _CHOICES.fullmatch(text) else [] for text in lists)
+    return bool(lists) and all(ticked and ticked == sorted(set(ticked)) for ticked in choices)
 
 
 def is_currency(unit: str) -> bool:
     return bool(pc.match_substring_regex(pa.scalar(unit), r"\p{Sc}|^(USD|EUR|GBP|CHF)$").as_py())
 
 
-def find_decimal_mark(cells: Cells) -> str | None:
+def find_decimal_mark(columns: list[pa.ChunkedArray]) -> str | None:
     """Return the mark that the file's unambiguous numbers use, if they agree."""
-    n_rows = max(_SAMPLE_CELLS // len(cells.columns), 5)
-    texts = [column[:n_rows] for column in cells.columns if pa.types.is_string(column.type)]
-    sample = pa.chunked_array([chunk for text in texts for chunk in text.chunks], pa.string())
+    n_rows = max(_SAMPLE_CELLS // max(len(columns), 1), 5)
+    texts = [column[:n_rows] for column in columns if _is_string(column)]
+    texts = [text for text in texts if not may_be_choices(_with_commas(text))]
+    sample = pa.chunked_array(
+        [chunk.cast("string") for text in texts for chunk in text.chunks], "string"
+    )
     sample = pc.utf8_trim(sample.unique(), " \xa0%$€£")
     point, comma = (pc.match_substring_regex(sample, _WITH_MARK[mark]) for mark in ".,")
     only = {".": pc.and_not(point, comma), ",": pc.and_not(comma, point)}
@@ -49,12 +61,22 @@ def find_decimal_mark(cells: Cells) -> str | None:
     return marks[0] if len(marks) == 1 else None
 
 
+def _is_string(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def _with_commas(texts: pa.ChunkedArray) -> list[str]:
+    return list(texts.filter(pc.match_substring(texts, ",")).unique().to_pylist())
+
+
 def plain_numbers(column: pa.ChunkedArray, mark: str | None) -> np.ndarray | None:
     """Convert a column of bare numbers and missing cells in one go; None for any other."""
     kind = column.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return column.cast(pa.float64(), safe=False).to_numpy()
-    if not pa.types.is_string(kind):
+    if pa.types.is_duration(kind):
+        return elapsed(column.to_pandas())
+    if not _is_string(column):
         return None
     if mark != "." and pc.any(pc.match_substring(column, ".")).as_py():
         return None  # the points may separate thousands
@@ -80,7 +102,7 @@ def _cast(texts: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
 
 def _without_markers(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = pc.ascii_trim_whitespace(texts)
-    return pc.if_else(pc.is_in(texts, _MARKERS), pa.scalar(None, pa.string()), texts)
+    return pc.if_else(pc.is_in(texts, _MARKERS), pa.scalar(None, texts.type), texts)
 
 
 @dataclass
@@ -101,7 +123,8 @@ class WrittenNumbers:
         signs = before.to_pandas() + inner.to_pandas() + after.to_pandas()
         scale = np.select([signs.isin(["", "+"]), signs.isin(["-", "(", "()"])], [1, -1], np.nan)
         divisor = np.where(units == "%", 100, 1)
-        return cls({mark: _read(digits, mark) * scale / divisor for mark in ".,"}, units)
+        point, comma = (_read(digits, mark) * scale / divisor for mark in ".,")
+        return cls({".": point, ",": np.where(values.stored_as_number, point, comma)}, units)
 
     @property
     def readable(self) -> np.ndarray:
