@@ -1,6 +1,7 @@
 """The paper's two hybrids."""
 
 from copy import copy
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from adanb.hybrid.filtered import NoiseFilteredClassifier
 from adanb.hybrid.parts import Parts
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
 
-_LEAST_VOTE = 0.05  # a judge with a smaller share of the blend is not worth keeping
+_VOTERS = ("judge", "linear")
+_LEAST_VOTE = 0.05  # a voter with a smaller share of the blend is not worth keeping
 
 
 class AdaNBClassifier(NoiseFilteredClassifier):
@@ -61,16 +63,16 @@ class AdaNBClassifier(NoiseFilteredClassifier):
 class NBAdaClassifier(NoiseFilteredClassifier):
     """NB+ADA: naive Bayes judges and AdaBoost learns (Ahammed, Harangi and Hajdu, 2021, 3.4).
 
-    Under the default rule the judge also keeps a vote in the prediction, as large as held-out
-    training rows show it to deserve. Parameters and other attributes are those of
+    Under the default rule the judge and a linear model also vote in the prediction, as much as
+    held-out training rows show them to deserve. Parameters and other attributes are those of
     `NoiseFilteredClassifier`.
 
     Attributes
     ----------
-    judge_ : classifier or None
-        The judge, refitted on the kept rows; None if it earned no vote.
-    votes_ : ndarray of shape (2,)
-        The factors of the learner's and the judge's log-probabilities.
+    judge_, linear_ : classifier or None
+        Fitted to the kept rows; None if it earned no vote.
+    votes_ : ndarray of shape (3,)
+        The factors of the learner's, the judge's and the linear model's log-probabilities.
 
     Examples
     --------
@@ -84,25 +86,36 @@ class NBAdaClassifier(NoiseFilteredClassifier):
 
     def _learn(self, parts: Parts) -> HeldOut | None:
         held_out = super()._learn(parts)
-        self.judge_, self.votes_ = None, np.array([1.0, 0.0])
-        self.offsets_ = np.zeros(len(self.classes_))
+        self.judge_ = self.linear_ = None
+        self.votes_, self.offsets_ = np.array([1.0, 0.0, 0.0]), np.zeros(len(self.classes_))
         if held_out is None or self.rule != "posterior":
             return held_out
-        rows = self.learner_.validation_.rows
-        scores = [self.learner_.validation_.scores, parts.held_out_scores("judge", rows)]
+        validation = self.learner_.validation_
+        rows = validation.rows
+        scores = [validation.scores, *(parts.held_out_scores(role, rows) for role in _VOTERS)]
         blend = parts.calibrate(scores, rows)
-        if blend.shares[1] < _LEAST_VOTE:
+        has_vote = np.append(True, blend.shares[1:] >= _LEAST_VOTE)
+        if not has_vote[1:].any():
             return held_out
+        if not has_vote.all():
+            scores = list(compress(scores, has_vote))
+            blend = parts.calibrate(scores, rows)
+        self.judge_, self.linear_ = (
+            parts.fit_voter(role) if votes else None
+            for role, votes in zip(_VOTERS, has_vote[1:], strict=True)
+        )
         # Calibration has undone the learner's class weights.
         shifts = np.log(class_factors(self.learner_.class_weight, parts.kept))
-        self.judge_ = parts.fit_voter("judge")
-        self.votes_, self.offsets_ = blend.factors, blend.offsets + shifts
+        self.votes_[has_vote], self.offsets_ = blend.factors, blend.offsets + shifts
         return parts.held_out(rows, softmax(blend.scores(scores) + shifts))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""
         values = self._read(X)
-        if self.judge_ is None:
+        if not self.votes_[1:].any():
             return member_proba(self.learner_, values, self)
         scores = self.votes_[0] * self.learner_.encoded_scores(values) + self.offsets_
-        return softmax(scores + self.votes_[1] * member_log_proba(self.judge_, values, self))
+        for vote, voter in zip(self.votes_[1:], (self.judge_, self.linear_), strict=True):
+            if voter is not None:
+                scores += vote * member_log_proba(voter, values, self)
+        return softmax(scores)

@@ -15,6 +15,7 @@ from adanb.core.parameters import DECISION, FILTER, check_parameters
 from adanb.core.probabilities import softmax
 from adanb.core.thresholded import ThresholdedClassifier, cross_predict
 from adanb.hybrid.parts import Parts, Trained
+from adanb.linear.classifier import LinearClassifier
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.noise.report import NoiseReport
 
@@ -177,6 +178,8 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         if self.class_weight is not None and isinstance(learner, ThresholdedClassifier):
             learner = clone(learner).set_params(class_weight=self.class_weight)
         estimators = {"judge": judge, "learner": learner}
+        if self.rule == "posterior":
+            estimators["linear"] = LinearClassifier()
         return Parts(estimators, data, draw_seed(self.random_state), self.n_jobs, trained)
 
     def _learn(self, parts: Parts) -> HeldOut | None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 Fields = dict[str, Any]
 
 KINDS = {
@@ -33,4 +35,6 @@ def migrate(name: str, arguments: Fields, fitted: Fields) -> tuple[str, Fields, 
     fitted = {k.removesuffix("_"): value for k, value in fitted.items() if k not in _IN_THE_REPORT}
     if kind == "adaboost" and fitted:
         fitted["validation"] = None
+    if kind == "nb_ada" and fitted:
+        fitted |= {"linear": None, "votes": np.append(fitted["votes"], 0)}
     return kind, arguments, fitted

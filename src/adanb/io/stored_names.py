@@ -49,7 +49,13 @@ STORED = {
         "tree.cart.classifier.CARTClassifier", **_CLASSIFIER, cp="cp_", path="path_", tree="tree_"
     ),
     "filtered": _stored("hybrid.filtered.NoiseFilteredClassifier", **_HYBRID),
-    "linear": _stored("linear.classifier.LinearClassifier", **_CLASSIFIER),
+    "linear": _stored(
+        "linear.classifier.LinearClassifier",
+        **_CLASSIFIER,
+        coefficients="coefficients_",
+        offsets="offsets_",
+        terms="terms_",
+    ),
     "nb": _stored(
         "naive_bayes.classifier.NaiveBayesClassifier",
         **_CLASSIFIER,
@@ -62,6 +68,7 @@ STORED = {
         "hybrid.classifiers.NBAdaClassifier",
         **_HYBRID,
         judge="judge_",
+        linear="linear_",
         offsets="offsets_",
         votes="votes_",
     ),
@@ -123,6 +130,16 @@ STORED = {
     ),
     "least_cost": _stored(
         "core.decision.LeastCost", costs="costs", factor="factor", offsets="offsets"
+    ),
+    "linear_terms": _stored(
+        "linear.terms.Terms",
+        numeric_columns="numeric_columns",
+        medians="medians",
+        widths="widths",
+        deviations="deviations",
+        indicator_columns="indicator_columns",
+        indicator_codes="indicator_codes",
+        is_category="is_category",
     ),
     "noise_report": _stored(
         "noise.report.NoiseReport",
