@@ -7,6 +7,7 @@ stages:
       - params.yaml:
     deps:
       - src/download.py
+      - src/adanb/columns
       - src/adanb/io
       - src/adanb/project
     outs:
@@ -22,6 +23,7 @@ stages:
         - ${item.path}
         - data/downloads/ready
         - src/preprocess.py
+        - src/adanb/columns
         - src/adanb/io
         - src/adanb/metrics
         - src/adanb/project
@@ -39,6 +41,7 @@ stages:
       deps:
         - data/prepared/${key}
         - src/split.py
+        - src/adanb/columns
         - src/adanb/core
         - src/adanb/metrics
         - src/adanb/noise
@@ -63,6 +66,7 @@ stages:
       - src/train_adaboost.py
       - src/adanb/_numba
       - src/adanb/boosting
+      - src/adanb/columns
       - src/adanb/core
       - src/adanb/metrics
       - src/adanb/project
@@ -84,13 +88,16 @@ stages:
       - data/split/${item.dataset}
       - src/train_nb.py
       - src/adanb/_numba
+      - src/adanb/columns
       - src/adanb/core
+      - src/adanb/linear
       - src/adanb/metrics
       - src/adanb/naive_bayes
       - src/adanb/project
     outs:
       - data/models/${item.experiment}/${item.dataset}/nb.adanb
       - data/row-scores/${item.experiment}/${item.dataset}/nb.adanb
+      - data/row-scores/${item.experiment}/${item.dataset}/linear.adanb
       - data/outcomes/${item.dataset}/${item.experiment}/nb.npz
 
   filter_noise:
@@ -102,9 +109,11 @@ stages:
     deps:
       - data/row-scores/${item.experiment}/${item.dataset}/adaboost.adanb
       - data/row-scores/${item.experiment}/${item.dataset}/nb.adanb
+      - data/row-scores/${item.experiment}/${item.dataset}/linear.adanb
       - data/split/${item.dataset}
       - src/filter_noise.py
       - src/adanb/_numba
+      - src/adanb/columns
       - src/adanb/core
       - src/adanb/io
       - src/adanb/metrics
@@ -128,8 +137,10 @@ stages:
       - src/train_hybrid.py
       - src/adanb/_numba
       - src/adanb/boosting
+      - src/adanb/columns
       - src/adanb/core
       - src/adanb/hybrid
+      - src/adanb/linear
       - src/adanb/metrics
       - src/adanb/naive_bayes
       - src/adanb/noise
@@ -150,6 +161,7 @@ stages:
     deps:
       - data/outcomes
       - src/evaluate.py
+      - src/adanb/columns
       - src/adanb/metrics
       - src/adanb/project
       - src/adanb/reporting

@@ -14,9 +14,12 @@ def main(experiment: str, dataset: str) -> None:
     from adanb.project.table import load_rows
 
     rule = load_params().filter_rule(experiment, dataset)
-    ada, nb = (load(paths.row_scores(experiment, dataset, name)) for name in ("adaboost", "nb"))
+    ada, nb, linear = (
+        load(paths.row_scores(experiment, dataset, name)) for name in ("adaboost", "nb", "linear")
+    )
     if rule in SYMMETRIC_RULES:
-        reports = dict.fromkeys(["ada_nb", "nb_ada"], apply_rule(rule, [ada, nb]))
+        report = apply_rule(rule, [ada, nb, linear] if linear else [ada, nb])
+        reports = {"ada_nb": report, "nb_ada": report}
     else:
         reports = {"ada_nb": apply_rule(rule, [ada]), "nb_ada": apply_rule(rule, [nb])}
 

@@ -4,27 +4,24 @@ from adanb.project.stage import run
 
 
 def main(experiment: str, dataset: str) -> None:
-    from sklearn.base import clone
-
-    from adanb.hybrid.classifiers import AdaNBClassifier, NBAdaClassifier
     from adanb.hybrid.parts import Trained
     from adanb.io.model_file import load
     from adanb.project import paths
+    from adanb.project.hybrids import hybrids
     from adanb.project.training import Training
 
+    def trained(name: str) -> Trained:
+        model = None if name == "linear" else load(paths.model(experiment, dataset, name))
+        return Trained(model, load(paths.row_scores(experiment, dataset, name)))
+
     training = Training(experiment, dataset)
-    ada, nb = (
-        Trained(*(load(at(experiment, dataset, name)) for at in (paths.model, paths.row_scores)))
-        for name in ("adaboost", "nb")
-    )
-    for name, kind, judge, learner in (
-        ("ada_nb", AdaNBClassifier, ada, nb),
-        ("nb_ada", NBAdaClassifier, nb, ada),
-    ):
-        parts = clone(judge.model), clone(learner.model)
-        hybrid = kind(*parts, **training.settings["filter"], random_state=training.seed)
+    ada, nb, linear = map(trained, ["adaboost", "nb", "linear"])
+    for name, hybrid in hybrids(training.settings, training.seed, training.decision).items():
+        judge, learner = (ada, nb) if name == "ada_nb" else (nb, ada)
         report = load(paths.noise_report(experiment, dataset, name))
-        hybrid.fit_encoded(training.data, report, {"judge": judge, "learner": learner})
+        hybrid.fit_encoded(
+            training.data, report, {"judge": judge, "learner": learner, "linear": linear}
+        )
         training.keep(name, hybrid)
 
 

@@ -9,7 +9,6 @@ import adanb
 from adanb import InputError
 from adanb._utils.files import write_text
 from adanb.cli.predict import predict
-from adanb.io.reading import read_dataset
 from adanb.project import paths
 
 OUTPUT = Path("out.csv")
@@ -25,11 +24,9 @@ def model(tmp_path, monkeypatch):
     """A model file: low spending is class `02`, and high is `10`."""
     monkeypatch.chdir(tmp_path)
     rows = "1.5,a,02\n2.5,b,02\n90,a,10\n95,b,10\n" * 5
-    dataset = read_dataset(saved("spend,plan,y\n" + rows, "train.csv"), "y")
-    write_text(paths.schema("shop"), dataset.schema.to_json())
-    model = adanb.NaiveBayesClassifier().fit(dataset.features, dataset.labels.to_numpy())
-    adanb.save(model, paths.model("tuned", "shop", "nb"))
-    return str(paths.model("tuned", "shop", "nb"))
+    table = adanb.read_table(saved("spend,plan,y\n" + rows, "train.csv"), "y")
+    adanb.save(adanb.NaiveBayesClassifier().fit(*table), "shop.adanb")
+    return "shop.adanb"
 
 
 def test_rows_keep_their_order_and_spelling(model):
@@ -44,6 +41,21 @@ def test_rows_keep_their_order_and_spelling(model):
     probabilities = written[["probability_02", "probability_10"]].astype(float)
     assert probabilities.sum(axis=1).tolist() == pytest.approx([1, 1, 1])
     assert probabilities.to_numpy().argmax(axis=1).tolist() == [1, 0, 1]
+
+
+def test_the_models_threshold_decides(model):
+    cautious = adanb.NaiveBayesClassifier(threshold=0.0, pos_label="10")
+    adanb.save(cautious.fit(*adanb.read_table("train.csv", "y")), model)
+    predict(saved("spend,plan\n1.5,a\n"), OUTPUT, model)
+    written = pd.read_csv(OUTPUT).iloc[0]
+    assert written["prediction"] == 10 and written["probability_10"] < 0.5
+
+
+def test_a_model_of_a_plain_frame_predicts_a_file(model):
+    frame = pd.DataFrame({"spend": [1, 2, 90, 95] * 5, "plan": list("ab") * 10})
+    adanb.save(adanb.NaiveBayesClassifier().fit(frame, [0, 0, 1, 1] * 5), model)
+    predict(saved("plan,spend\na,95\nb,1\n"), OUTPUT, model)
+    assert pd.read_csv(OUTPUT)["prediction"].tolist() == [1, 0]
 
 
 def test_an_earlier_prediction_column_is_kept(model):

@@ -37,6 +37,7 @@ def edited(tmp_path):
         ("paper: true", "paper: true\npositive: a", "`positive`; it goes in a data set's entry"),
         ("    seed: 0\n", "", "experiments.fair: .* Add `seed: 0`"),
         ("{cluster: category", "{3: category", 'dota2.types: .* Write "3" in quotes'),
+        ("target: income", "target: income\n    threshold: {recal: 1}", "adult: `threshold` must"),
         ("paper: true", "paper: [", "not valid YAML"),
     ],
 )

@@ -24,6 +24,7 @@ from adanb.project.table import Table
 ROOT = Path(__file__).parents[2]
 FILE, DATASET = "Q1 $(sales) ${x}'s *.csv", "q1_sales_x_s"
 TARGET = "paid? ${y}; `ls`"
+DECISION = {"threshold": {"recall": 0.95}, "class_weight": "balanced"}
 POSITIVE, NEGATIVE = r"$\bad{ $", "=a|b"
 
 
@@ -87,6 +88,7 @@ def finished(tmp_path_factory):
     call(folder, "adanb", "init", "my project", *options)
     project = folder / "my project"
     edit_params(project, lambda params: params["noise"].update(rate=0.1))
+    edit_params(project, lambda params: params["datasets"][DATASET].update(DECISION))
     repro(project)
     commit(project)
     return project
@@ -112,16 +114,18 @@ def test_metrics_count_the_rows_that_were_scored(finished):
     assert judge["error_rate"] == pytest.approx(1 - judge["accuracy"])
     assert metrics(finished, "paper", "nb_ada")["rows"] == round(60 * judge["accuracy"]) < 60
     tuned = metrics(finished, "tuned", "nb_ada")
-    assert tuned["rows"] == 60 and tuned["accuracy"] > 0.85
+    assert tuned["rows"] == 60 and tuned["auc"] > 0.9
     shown = json.loads(call(finished, "dvc", "metrics", "show", "--json"))[""]["data"]
     assert [list(file) for file in shown.values()] == [["data"]] * 12
 
 
-def test_the_stages_give_the_model_that_fit_gives(finished):
+@pytest.mark.parametrize(("name", "kind"), [("nb_ada", "NBAda"), ("ada_nb", "AdaNB")])
+def test_the_stages_give_the_model_that_fit_gives(finished, name, kind):
     train, test = (Table.load(finished / at(DATASET)) for at in (paths.train_rows, paths.test_rows))
-    direct = adanb.NBAdaClassifier(random_state=0)
+    direct = getattr(adanb, f"{kind}Classifier")(random_state=0, **DECISION)
     direct.fit(train.features, train.rows.label, groups=train.rows.group)
-    staged = adanb.load(finished / paths.model("tuned", DATASET, "nb_ada"))
+    staged = adanb.load(finished / paths.model("tuned", DATASET, name))
+    assert staged.threshold_ == direct.threshold_ is not None
     assert np.array_equal(staged.predict_proba(test.features), direct.predict_proba(test.features))
 
 

@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from adanb._utils.errors import InputError
 from adanb._utils.files import first_line, guard_output
+from adanb._utils.wording import counted
 from adanb.cli.trained import load_model
-from adanb.io.cells import counted, fold
+from adanb.columns.values import fold
 from adanb.io.reading import read_like
 from adanb.io.settings import ReadSettings
 from adanb.io.writing import write_columns
@@ -38,9 +39,9 @@ def predict(
     probabilities = classifier.predict_proba(rows.features)
 
     classes = [str(name) for name in classifier.classes_]
-    added = {"prediction": pa.array(classes).take(probabilities.argmax(axis=1))}
+    added = {"prediction": pa.array(classes).take(classifier.decide(probabilities))}
     position_of = {name: position for position, name in enumerate(classes)}
-    for name in schema.classes:
+    for name in schema.classes or classes:
         if name in position_of:  # the model may have had no training row of a tiny class
             added[f"probability_{name}"] = pa.array(
                 np.round(probabilities[:, position_of[name]], 6)

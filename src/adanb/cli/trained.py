@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from adanb._utils.errors import InputError
+from adanb._utils.wording import quoted
 from adanb.cli.staleness import require_current
-from adanb.io.cells import quoted
+from adanb.columns.schema import Schema
 from adanb.io.model_file import load
-from adanb.io.schema import Schema
 from adanb.project import paths
 from adanb.project.params import load_params
 from adanb.reporting.results import CLASSIFIERS
@@ -39,16 +39,12 @@ def load_model(model: str, dataset: str | None) -> tuple[Any, Schema]:
     classifier = load(file)
     if not hasattr(classifier, "encoder_"):
         raise InputError(f"{file} holds no trained classifier.")
-    if schema := getattr(classifier.encoder_, "schema", None):
-        return classifier, schema
+    encoder, rules = classifier.encoder_, paths.schema(file.parent.name)
     # The models of 0.1.0 hold no reading rules, but their project does.
-    if (rules := paths.schema(file.parent.name)).exists():
+    if encoder.rules is None and rules.exists():
         if model in CLASSIFIERS:
             require_current(rules.parent)
         schema = Schema.from_json(rules.read_text(encoding="utf-8"))
-        if classifier.encoder_.names == [column.name for column in schema.columns]:
+        if encoder.names == [column.name for column in schema.columns]:
             return classifier, schema
-    raise InputError(
-        f"{file} does not say how to read a file. Write the model with `adanb export`, or fit it "
-        "to what `adanb.read_table` returns."
-    )
+    return classifier, encoder.schema

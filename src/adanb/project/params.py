@@ -93,12 +93,16 @@ class DatasetParams(Section, ReadSettings):
     path: str
     target: str | int
     positive: Annotated[str | None, BeforeValidator(_class_name)] = None
+    threshold: Any = None
+    class_weight: Any = None
     train: str | None = None
     test: str | None = None
     overrides: dict[str, Models] = {}
 
     @model_validator(mode="after")
-    def _files_are_tracked(self) -> Self:
+    def _is_usable(self) -> Self:
+        for key, options in parameters.DECISION.items():
+            parameters.check_value(f"`{key}`", getattr(self, key), options)
         inside = all(Path(name).name == name for name in (self.train, self.test) if name)
         if not inside or (self.train is None) != (self.test is None):
             raise ValueError(
@@ -113,6 +117,11 @@ class DatasetParams(Section, ReadSettings):
     def source(self) -> str | None:
         """The public data set that `path` asks for."""
         return Path(self.path).stem if Path(self.path).parent == paths.DOWNLOADS else None
+
+    def decision(self, classes: Any, positive: int | None) -> dict[str, Any]:
+        """Return the arguments that set how a model decides. `positive` is a place in `classes`."""
+        label = None if self.threshold is None or positive is None else classes[positive]
+        return {key: getattr(self, key) for key in parameters.DECISION} | {"pos_label": label}
 
     @property
     def files(self) -> tuple[Path, Path | None]:

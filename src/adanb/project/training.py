@@ -26,6 +26,8 @@ class Training:
         self.settings = params.model_settings(experiment, dataset)
         self.rule = params.filter_rule(experiment, dataset)
         self.train = Table.load(paths.train_rows(dataset))
+        self._positive = read_json(paths.truth(dataset))["positive"]
+        self.decision = params.datasets[dataset].decision(self.train.classes, self._positive)
         as_codes = params.experiments[experiment].text_columns == "codes"
         self._encoder = TableEncoder.fit(self.train.features) if as_codes else None
         X, rows = self._as_input(self.train.features), self.train.rows
@@ -34,6 +36,7 @@ class Training:
     def fit_plain(self, name: str, estimator: Any) -> Any:
         """Fit to every training row, and save the scores that the filter is to hear."""
         in_sample = self.rule == "misclassified"
+        estimator.set_params(**self.decision)
         model, scores = fit_and_score(estimator, self.data, self.seed, in_sample=in_sample)
         save(scores, paths.row_scores(self.experiment, self.dataset, name))
         return model
@@ -45,11 +48,16 @@ class Training:
         """
         save(model, paths.model(self.experiment, self.dataset, name))
         train, test = self.train, Table.load(paths.test_rows(self.dataset))
-        positive = read_json(paths.truth(self.dataset))["positive"]
         in_depth = name == "nb_ada" and self.experiment != "fair"
         rows = (train.features, train.codes) if in_depth else None
         outcome = appraise(
-            model, test.features, test.codes, train.classes, positive, rows, encode=self._as_input
+            model,
+            test.features,
+            test.codes,
+            train.classes,
+            self._positive,
+            rows,
+            encode=self._as_input,
         )
         outcome.save(paths.outcome(self.experiment, self.dataset, name))
 
