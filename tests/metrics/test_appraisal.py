@@ -5,6 +5,7 @@ from sklearn import metrics
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 
+from adanb import NaiveBayesClassifier
 from adanb.metrics.appraisal import appraise, measure_probabilities
 from adanb.metrics.baseline import fit_baseline
 from adanb.metrics.importances import column_importances
@@ -59,6 +60,16 @@ def test_the_curves_enclose_the_measures_and_survive_saving(tmp_path):
     assert outcome.importances[0]["column"] in "abc"
 
 
+def test_a_model_is_scored_by_its_own_threshold_and_on_its_own_form_of_the_table():
+    _, train, X, y = fitted(2)
+    model = NaiveBayesClassifier(threshold=0.1).fit(train[0].to_numpy(), train[1])
+    outcome = appraise(model, X, y, [0, 1], 1, train, encode=pd.DataFrame.to_numpy)
+    np.testing.assert_array_equal(outcome.predicted, model.predict(X.to_numpy()))
+    assert (outcome.predicted != model.predict_proba(X.to_numpy()).argmax(axis=1)).any()
+    assert outcome.decision == {"threshold": 0.1, "cut_off": 0.1}
+    assert {column["column"] for column in outcome.importances} == set(X)
+
+
 def test_classes_may_be_absent_from_either_side():
     model, (X_train, y_train), X, y = fitted(2)
     outcome = appraise(model, X, np.zeros_like(y), [-1, 0, 1], None, (X_train, y_train + 1))
@@ -67,15 +78,15 @@ def test_classes_may_be_absent_from_either_side():
 
 
 def test_importances_cost_the_same_on_any_table_and_find_the_column():
-    X = np.random.default_rng(0).normal(size=(5000, 300))
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 300)))
     asked = []
 
     def predict_proba(rows):
         asked.append(len(rows))
-        return np.where(rows[:, [200]] > 0, [0.1, 0.9], [0.9, 0.1])
+        return np.where(rows[[200]] > 0, [0.1, 0.9], [0.9, 0.1])
 
     usage = np.arange(300) == 200
-    first, *rest = column_importances(predict_proba, X, (X[:, 200] > 0) * 1, usage * 1.0)
+    first, *rest = column_importances(predict_proba, X, (X[200].to_numpy() > 0) * 1, usage * 1.0)
     assert first["column"] == "200" and first["accuracy"] == pytest.approx(0.5, abs=0.05)
     assert abs(first["log_loss"] - np.log(9) / 2) < 2 * first["margin"] < 0.15
     assert {column["log_loss"] for column in rest} == {0}

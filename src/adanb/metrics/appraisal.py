@@ -17,11 +17,11 @@ _DECISION = {"threshold": "threshold", "class_weight": "class_weight", "cut_off"
 
 def appraise(
     model: Any,
-    X: Any,
+    X: pd.DataFrame,
     labels: np.ndarray,
     classes: Any,
     positive: int | None,
-    train: tuple[Any, np.ndarray] | None = None,
+    train: tuple[pd.DataFrame, np.ndarray] | None = None,
     encode: Callable[[Any], Any] | None = None,
 ) -> Outcome:
     """Return a model's outcome on the test rows `X`. Labels are positions in `classes`.
@@ -33,12 +33,12 @@ def appraise(
     labels, classes = np.asarray(labels, dtype=np.int64), pd.Index(classes)
     places = classes.get_indexer(model.classes_)
 
-    def predict_proba(rows: Any) -> np.ndarray:
+    def predict_proba(rows: pd.DataFrame) -> np.ndarray:
         return _widen(model.predict_proba(encode(rows) if encode else rows), places, len(classes))
 
     probabilities = predict_proba(X)
     outcome = measure_probabilities(probabilities, labels, positive)
-    if hasattr(model, "decide"):
+    if hasattr(model, "decide"):  # it may have a threshold
         outcome.predicted = places[model.decide(probabilities[:, places])]
     outcome.decision = {
         key: value
@@ -53,8 +53,8 @@ def appraise(
         outcome.curves = trace_curves(probabilities, labels, positive)
         usage = getattr(model, "feature_importances_", None)
         outcome.importances = column_importances(predict_proba, X, labels, usage)
-        baseline, outcome.baseline_rows = fit_baseline(pd.DataFrame(train[0]), train[1])
-        guessed = _widen(baseline.predict_proba(pd.DataFrame(X)), baseline.classes_, len(classes))
+        baseline, outcome.baseline_rows = fit_baseline(*train)
+        guessed = _widen(baseline.predict_proba(X), baseline.classes_, len(classes))
         outcome.baseline = measure_probabilities(guessed, labels, positive)
     return outcome
 

@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 from adanb.metrics.outcomes import column_kind
 
-_MOST_ROWS = 50_000
+_MOST_ROWS, _MOST_CELLS = 50_000, 50_000_000
 _MOST_CATEGORIES, _MOST_WORDS = 1_000, 20_000
 _WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\S"  # Chinese and Japanese by the character
 
@@ -24,7 +24,8 @@ def fit_baseline(features: pd.DataFrame, labels: np.ndarray) -> tuple[Pipeline, 
 
     Numbers are standardised, categories one-hot and text TF-IDF. A gap is a feature too.
     """
-    rows = np.sort(np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS])
+    n_rows = min(_MOST_ROWS, _MOST_CELLS // features.shape[1])
+    rows = np.sort(np.random.default_rng(0).permutation(len(labels))[:n_rows])
     features, labels = features.iloc[rows], np.asarray(labels)[rows]
     places: dict[str, list[int]] = {"number": [], "category": [], "text": []}
     for place, (dtype, is_used) in enumerate(

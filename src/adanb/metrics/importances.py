@@ -18,8 +18,8 @@ _MOST_SHUFFLES = 5
 
 
 def column_importances(
-    predict_proba: Callable[[Any], np.ndarray],
-    X: Any,
+    predict_proba: Callable[[pd.DataFrame], np.ndarray],
+    frame: pd.DataFrame,
     labels: np.ndarray,
     usage: np.ndarray | None = None,
 ) -> list[dict[str, Any]]:
@@ -27,7 +27,7 @@ def column_importances(
 
     Of a wide table, only the columns with the highest `usage` in training are measured.
     """
-    frame, rng = pd.DataFrame(X), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     places = np.arange(frame.shape[1]) if usage is None else np.argsort(-usage, kind="stable")
     places = np.sort(places[:_MOST_COLUMNS])
     rows = rng.permutation(len(labels))[: _PREDICTED_ROWS // len(places)]
@@ -37,7 +37,7 @@ def column_importances(
     sample, truth = frame.iloc[repeated].reset_index(drop=True), labels[repeated]
 
     def losses_and_accuracy(table: pd.DataFrame) -> tuple[np.ndarray, float]:
-        probabilities = predict_proba(table if isinstance(X, pd.DataFrame) else table.to_numpy())
+        probabilities = predict_proba(table)
         losses = row_losses(probabilities, truth).reshape(n_shuffles, -1).mean(axis=0)
         return losses, (probabilities.argmax(axis=1) == truth).mean()
 

@@ -43,7 +43,7 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
     if not _trades_accuracy(score) and score.baselines["guess"].verdict != "better":
         yield "Its accuracy is not clearly above that of always guessing the commonest class."
     if "auc" in score.measures and _compare(score, "auc", 0.5) != "better":
-        yield f"Its ranking of rows is not clearly better than chance (AUC {score.measures['auc']:.2f})."
+        yield f"Its ranking is not clearly better than chance (AUC {score.measures['auc']:.2f})."
     if logistic := score.baselines.get("logistic"):
         is_less_accurate = logistic.verdict == "worse" and not _trades_accuracy(score)
         if is_less_accurate or _auc_against(score, logistic) == "worse":
