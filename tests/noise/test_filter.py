@@ -21,7 +21,6 @@ from adanb import (
     NBAdaClassifier,
     NoiseFilteredClassifier,
 )
-from adanb.noise.estimation import estimate_noise
 from adanb.noise.rules import SYMMETRIC_RULES
 
 RULES = ["posterior", "misclassified", "consensus"]
@@ -63,7 +62,7 @@ def test_the_default_finds_flipped_rows_and_learns_past_them(digits):
 
 def test_clean_labels_lose_next_to_nothing(digits):
     report = NBAdaClassifier(random_state=0).find_noise(*digits[:2])
-    assert report.rate < 0.005 and report.mask.mean() < 0.005
+    assert report.rate is None and report.noise_range[1] < 0.03 and not report.changes_rows
 
 
 @pytest.mark.parametrize("rates", [(0.3, 0.05), (0.0, 0.2), (0.2, 0.2)])
@@ -221,13 +220,3 @@ def test_another_librarys_classifier_takes_any_labels(n_second):
     y = pd.Series(pd.cut(X[:, 0], [-1, 39 - n_second, 39]))
     model = NoiseFilteredClassifier(learner=LogisticRegression(), random_state=0).fit(X, y)
     assert model.score(X, y) > 0.9
-
-
-def test_a_plateau_is_noise_even_when_the_models_have_learned_it_exactly():
-    rng = np.random.default_rng(0)
-    signal = rng.normal(-5, 4, 30_000)  # a rare class, with a wide overlap
-    y = (signal + rng.logistic(size=len(signal)) > 0).astype(int)
-    chance = 0.2 + 0.6 / (1 + np.exp(-signal))
-    perfect = np.log(np.column_stack([1 - chance, chance]))
-    blend, is_identified = estimate_noise([perfect], flip(y, (0.2, 0.2)), np.ones(len(y)))
-    assert is_identified and blend.flips[0, 1] == pytest.approx(0.2, abs=0.02)

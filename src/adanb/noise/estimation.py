@@ -1,109 +1,120 @@
-"""How much label noise there is, and between which classes.
+"""How many labels are random slips, and between which classes.
 
-Flipped labels put a floor under the error even where a model is surest, whereas the error from
-class overlap fades away there. Three nested explanations compete on likelihood: no flips, one
-rate for all, and extra flips from some classes to others. A richer one must earn its place.
+A slip depends on a row's class but not on its cells, so slips are as common among a class's surest
+rows as anywhere. The error there bounds their rate from above, whatever the model. Overlap causes
+error too, so from below only error that has stopped falling with confidence is counted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from adanb.core.calibration import Blend, Calibrator
-from adanb.noise.record import Record, error_of
+from adanb.noise.plateau import STANDARD_ERRORS, Plateau, fit_plateau
 
-# The log-likelihood that one more parameter must gain: a one-sided test at about 4%.
-_SIGNIFICANT = 1.5
-# With many rows, a slightly wrong shape of the calibration curve is significant too, and flips
-# can mimic it. Where that is a risk, flips must also gain this much for each row.
-_GAIN_PER_ROW = 0.0005
-# Errors ignore confidence when the surer half has this share of the overall error, or more as the
-# rate to be claimed grows.
-_FLAT_ERROR = 0.55
-_MOSTLY = 0.8  # flips that explain this share of that error need no second look
-_ROWS_OF_PRIOR = 10  # pull each class's flips towards the common rate
-_MOST_ERROR_IF_CLEAN = 0.06  # in the surest tenth of rows
+_SUREST_SHARES = (0.8, 0.5, 0.25, 0.1)  # of a class's rows; the tightest upper limit is taken
+_LEAST_EVIDENCE = 3.0  # for a floor
+_MOST_ROWS, _MOST_SCORES = 100_000, 4_000_000  # a larger table is sampled
 
 
-def estimate_noise(
-    opinions: Sequence[np.ndarray], labels: np.ndarray, weights: np.ndarray
-) -> tuple[Blend, bool]:
-    """Return the best-supported blend, and whether noise could be told from class overlap."""
-    calibrator = Calibrator(opinions, labels, weights)
-    clean = calibrator.fit()
-    record = Record(clean.scores(opinions), labels)
-
-    # A wrong label may be any other or, as with people, more often a common one.
-    k = calibrator.n_classes
-    spreads = [wrong_labels(np.ones(k))] + [wrong_labels(calibrator.counts + 1)] * (k > 2)
-    fits = [(calibrator.fit(spread=spread, start=clean), spread) for spread in spreads]
-    common, spread = min(fits, key=lambda fit: fit[0].loss)
-    best = _uneven_flips(calibrator, common, spread, min(common.loss, clean.loss)) or common
-
-    least_gain = _SIGNIFICANT
-    if record.is_near_chance:  # few rows also flatter the models that were picked on them
-        least_gain = 2 * _SIGNIFICANT + 400 / calibrator.n_rows
-    if record.could_mistake(record.rate(best.flips)):
-        least_gain = 5 * _SIGNIFICANT + 2 * _GAIN_PER_ROW * calibrator.n_rows
-    if clean.loss - best.loss < least_gain:
-        best = clean
-    best = _flat_error(calibrator, best, spread, record) or best
-
-    # Finding no flips means clean labels only if the models are really sure of some rows.
-    return best, best is not clean or record.error_when_surest <= _MOST_ERROR_IF_CLEAN
+class Slips(NamedTuple):
+    low: float
+    high: float
+    # The chance of each label (column) for a row of each true class. None unless `low` is over 0.
+    transition_matrix: np.ndarray | None
 
 
-def wrong_labels(popularity: np.ndarray) -> np.ndarray:
-    """Return, for each true class, the chance of each other label given that a row is flipped."""
-    spread = popularity * (1 - np.eye(len(popularity)))
-    return spread / spread.sum(axis=1, keepdims=True)
+def estimate_slips(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Slips:
+    """Bound the rate, from out-of-fold log-probabilities. A weight is a number of rows."""
+    k, rows = log_proba.shape[1], np.flatnonzero(weights)
+    if len(rows) > (most := min(_MOST_ROWS, _MOST_SCORES // k)):
+        rows = np.random.default_rng(0).choice(rows, most, replace=False)
+    log_proba, labels, weights = log_proba[rows], labels[rows], weights[rows]
+
+    by_label = [fit_plateau(log_proba[:, label], labels == label, weights) for label in range(k)]
+    if sum(plateau.evidence for plateau in by_label) < _LEAST_EVIDENCE + k / 2:
+        by_label = []  # without slips, each curve still has some evidence by luck
+    by_pair = _pair_plateaus(log_proba, labels, weights) if k > 2 else {}
+    high = _upper_limit(log_proba, labels, weights)
+    low = min(high, max(_fewest_slips(by_label), _fewest_slips(by_pair.values())) / weights.sum())
+    if low == 0:
+        return Slips(0.0, high, None)
+    return Slips(low, high, _transitions(by_label, by_pair, np.bincount(labels, weights, k)))
 
 
-def flips_at(rate: float, spread: np.ndarray) -> np.ndarray:
-    return (1 - rate) * np.eye(len(spread)) + rate * spread
+def _upper_limit(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
+    """Take all error among each class's surest rows for slips."""
+    k = log_proba.shape[1]
+    given_shares = np.bincount(labels, weights, k) / weights.sum()
+    counts, predicted = (np.bincount(row, minlength=k) for row in (labels, log_proba.argmax(1)))
+    # Slips swell a rare class, and a class that is never predicted still has its surest rows.
+    sizes = np.clip(predicted, counts / 10, counts)
+    ranked, limits = np.sort(log_proba, axis=0)[::-1], [1 - 1 / k]
+    for share in _SUREST_SHARES:
+        is_sure = log_proba >= ranked[(share * sizes).astype(int), np.arange(k)]
+        seen = np.array([np.bincount(labels[rows], weights[rows], k) for rows in is_sure.T])
+        n_seen = seen.sum(axis=1)
+        transitions = seen / n_seen[:, np.newaxis]
+        priors = _true_priors(transitions, given_shares)
+        error = np.clip(priors @ (1 - np.diag(transitions)), 0, 1)
+        limits.append(_wilson_limit(error, 1 / (priors**2 / n_seen).sum()))
+    return float(min(limits))
 
 
-def _uneven_flips(
-    calibrator: Calibrator, common: Blend, spread: np.ndarray, loss_to_beat: float
-) -> Blend | None:
-    """Add flips between those pairs of classes that stand out."""
-    k = calibrator.n_classes
-    every_pair = calibrator.fit(spread=spread, pairs=spread > 0, start=common)
-    price = _SIGNIFICANT + np.log(k * (k - 1))  # of picking one pair out of so many
-    least_gain = _GAIN_PER_ROW * calibrator.n_rows
-    if every_pair.evidence.max() < price or loss_to_beat - every_pair.loss < least_gain:
-        return None
-    # Once one pair stands out, others are likely too, and need less evidence.
-    pairs = every_pair.evidence > min(price, 2 * _SIGNIFICANT)
-    if k == 2:  # on top of a common rate, only the higher of the two rates is anything new
-        pairs &= every_pair.flips > every_pair.flips.T
-    uneven = calibrator.fit(spread=spread, pairs=pairs, start=every_pair)
-    least_gain = max(least_gain, price * (1 + pairs.sum()) / 2)
-    return uneven if loss_to_beat - uneven.loss > least_gain else None
+def _true_priors(transitions: np.ndarray, given_shares: np.ndarray) -> np.ndarray:
+    """Return the class shares that `transitions` would turn into the given ones, by EM."""
+    priors, transitions = given_shares, transitions + 1e-9
+    for _ in range(200):
+        priors = priors * np.einsum("tg,g", transitions, given_shares / (priors @ transitions))
+    return priors
 
 
-def _flat_error(
-    calibrator: Calibrator, best: Blend, spread: np.ndarray, record: Record
-) -> Blend | None:
-    """Explain by flips an error that is the same at every confidence.
+def _wilson_limit(share: float, n_rows: float) -> float:
+    pull = STANDARD_ERRORS**2 / n_rows
+    return (share + pull / 2 + np.sqrt(pull * (share * (1 - share) + pull / 4))) / (1 + pull)
 
-    Where classes form tight clusters, models learn the flip rate itself, and the likelihood
-    cannot tell flips from honest doubt. The rates are then read off the plateau directly.
-    """
-    floor, is_level = error_of(record.surer_half), record.level_classes()
-    if record.rate(best.flips) >= _MOSTLY * floor or record.could_mistake(floor):
-        return None
-    has_plateau = record.has_plateau()
-    looks_flat = floor > (_FLAT_ERROR + floor) * record.error and not record.is_near_chance
-    if not (has_plateau or looks_flat) or not is_level.any():
-        return None
 
-    # In a class with no plateau, errors above the other classes' rate are taken for overlap.
-    counts = record.surer_half
-    rate = error_of(counts * is_level[:, np.newaxis])
-    is_believed = is_level | (np.diag(counts) >= (1 - rate) * counts.sum(axis=1))
-    counts = counts * is_believed[:, np.newaxis] + _ROWS_OF_PRIOR * flips_at(rate, spread)
-    flipped = calibrator.fit(counts / counts.sum(axis=1, keepdims=True), start=best)
-    # With too few rows to be sure of a plateau, the likelihood must at least not object.
-    allowance = _SIGNIFICANT + _GAIN_PER_ROW * calibrator.n_rows
-    return flipped if has_plateau or flipped.loss < best.loss + allowance else None
+def _pair_plateaus(
+    log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> dict[tuple[int, int], Plateau]:
+    """Find slips from one class to another, which leave no floor among the remaining classes."""
+    k, predicted = log_proba.shape[1], log_proba.argmax(axis=1)
+    confusions = np.bincount(predicted * k + labels, weights * (predicted != labels), k * k)
+    commonest = np.argsort(-confusions, kind="stable")[: min(2 * k, np.count_nonzero(confusions))]
+    found = {}
+    for true, label in (divmod(cell, k) for cell in commonest):
+        rows = ((predicted == true) | (predicted == label)) & ((labels == true) | (labels == label))
+        scores = log_proba[rows, label] - log_proba[rows, true]
+        plateau = fit_plateau(scores, labels[rows] == label, weights[rows])
+        if plateau.evidence > _LEAST_EVIDENCE:
+            found[true, label] = plateau
+    return found
+
+
+def _fewest_slips(plateaus: Iterable[Plateau]) -> float:
+    """Return the lower limit of the sum, in which separate curves' margins add as squares."""
+    plateaus = [plateau for plateau in plateaus if plateau.fewest_slips > 0]
+    margins = [plateau.n_slips - plateau.fewest_slips for plateau in plateaus]
+    return float(max(0, sum(plateau.n_slips for plateau in plateaus) - np.linalg.norm(margins)))
+
+
+def _transitions(
+    by_label: list[Plateau], by_pair: dict[tuple[int, int], Plateau], counts: np.ndarray
+) -> np.ndarray:
+    """Give each label the common floor, unless its own curve or a pair's rules that out."""
+    k = len(counts)
+    chances = np.zeros((k, k))
+    if clear := [plateau for plateau in by_label if plateau.fewest_slips > 0]:
+        pool = clear if k == 2 else by_label
+        common = sum(p.n_slips for p in pool) / sum(p.n_other for p in pool)
+        chances[:] = [
+            common if p.lowest_floor <= common <= p.highest_floor else p.floor for p in by_label
+        ]
+    np.fill_diagonal(chances, 0)
+    staying = np.maximum(1 - chances.sum(axis=1), 1 / k)
+    odds = chances / staying[:, np.newaxis]
+    for pair, plateau in by_pair.items():
+        if plateau.fewest_slips > 0 and plateau.lowest_floor > odds[pair] / (1 + odds[pair]):
+            odds[pair] = plateau.floor / (1 - plateau.floor)
+    odds = np.minimum(odds, 1) + np.eye(k)
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+_NEAR_CHANCE = 0.2  # an upper limit above this, with no slips shown
+
 
 @dataclass
 class CorrectedLabels:
@@ -22,16 +24,20 @@ class NoiseReport:
     classes: np.ndarray
     labels: np.ndarray  # (n_rows,) as given
     mask: np.ndarray  # (n_rows,) true for a dropped row
-    scores: np.ndarray  # (n_rows,) from 0 to 1, higher for a more suspect row
-    suggested: np.ndarray  # (n_rows,) the likeliest true label
+    scores: np.ndarray  # (n_rows,) the chance that the label is wrong
+    suggested: np.ndarray  # (n_rows,) the likeliest label other than the given one
     probability: np.ndarray  # (n_rows,) of the suggested label
     sample_weight: np.ndarray  # (n_rows,) scales the row's weight for the learner; 0 if dropped
-    # The chance of each label (column) for a row of each true class. None for a rule that does
-    # not estimate it, and where noise cannot be told from class overlap.
+    # The chance of each label (column) for a row of each true class. None unless `noise_range`
+    # excludes 0.
     transition_matrix: np.ndarray | None = None
     importances: np.ndarray | None = None  # of each column, if either part is AdaBoost
     shortlist: list[str] | None = None  # of kinds of tree, if either part searched for them
     corrected: CorrectedLabels | None = None  # if set, the learner trains on these instead
+    # Limits on the share of labels that are random slips. Mistakes that follow a pattern in the
+    # cells do not show. None for a rule that does not estimate it.
+    noise_range: tuple[float, float] | None = None
+    suspected: np.ndarray | None = None  # (n_rows,) true for a row to show a person; None is `mask`
 
     @property
     def changes_rows(self) -> bool:
@@ -39,14 +45,24 @@ class NoiseReport:
         return self.corrected is not None or bool((self.sample_weight != 1).any())
 
     @property
-    def rate(self) -> float | None:
-        """The estimated share of rows that are mislabelled."""
-        return None if self.transition_matrix is None else float(self._doubts().mean())
+    def is_near_chance(self) -> bool:
+        """Whether even the surest rows often disagree with their labels, and not from slips."""
+        low, high = self.noise_range or (0, 1)
+        return low == 0 and high > _NEAR_CHANCE
 
-    def suspects(self) -> pd.DataFrame:
-        """Return the dropped rows, worst first. `row` is the position, from 0."""
-        rows = np.flatnonzero(self.mask)
-        rows = rows[np.argsort(-self.scores[rows], kind="stable")]
+    @property
+    def rate(self) -> float | None:
+        """The estimated share of random slips; None unless there surely are some."""
+        matrix = self.transition_matrix
+        if matrix is None or np.trace(matrix) == len(matrix):
+            return None
+        return float(np.clip(self.scores.mean(), *(self.noise_range or (0, 1))))
+
+    def suspects(self, n: int | None = None) -> pd.DataFrame:
+        """Return the rows worth a look, or the `n` worst, worst first. `row` counts from 0."""
+        is_listed = self.mask if self.suspected is None else self.suspected
+        rows = np.flatnonzero(is_listed) if n is None else np.arange(len(self.scores))
+        rows = rows[np.argsort(-self.scores[rows], kind="stable")[:n]]
         return pd.DataFrame(
             {
                 "row": rows,
@@ -60,19 +76,12 @@ class NoiseReport:
         """Return, for each given label, its rows, those dropped and the estimated share wrong."""
         n_classes = len(self.classes)
         rows = np.bincount(self.labels, minlength=n_classes)
-        wrong = np.bincount(self.labels, self._doubts(), n_classes)
+        wrong = np.bincount(self.labels, self.scores, n_classes)
         return pd.DataFrame(
             {
                 "class": self.classes,
                 "rows": rows,
                 "dropped": np.bincount(self.labels[self.mask], minlength=n_classes),
-                "noise_rate": np.nan if self.transition_matrix is None else wrong / rows,
+                "noise_rate": np.nan if self.rate is None else wrong / np.maximum(rows, 1),
             }
         )
-
-    def _doubts(self) -> np.ndarray:
-        return self.scores if has_flips(self.transition_matrix) else np.zeros(len(self.scores))
-
-
-def has_flips(flips: np.ndarray | None) -> bool:
-    return flips is not None and bool(np.trace(flips) < len(flips))

@@ -7,16 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from adanb._utils.progress import activity
-from adanb.core.calibration import Calibrator
 from adanb.core.folds import N_FOLDS
-from adanb.core.probabilities import normalise, softmax
 from adanb.core.row_scores import GivenLabels, RowScores
-from adanb.noise.estimation import estimate_noise, flips_at, wrong_labels
-from adanb.noise.report import NoiseReport, has_flips
+from adanb.noise.report import NoiseReport
 
 SYMMETRIC_RULES = ("posterior", "consensus")  # judge and learner may swap places
-# Where no noise is found, rows are still ranked, as if there were this little.
-_RATE_FOR_RANKING = 1e-4
 
 
 def apply_rule(rule: str, parts: Sequence[RowScores]) -> NoiseReport:
@@ -30,8 +25,10 @@ def apply_rule(rule: str, parts: Sequence[RowScores]) -> NoiseReport:
         if not parts[0].scores:
             proba = np.eye(len(given.classes))[given.labels]
             found = _report(given, proba, np.zeros(len(proba), dtype=bool))
+            if rule == "posterior":
+                found.noise_range = (0.0, 1 - 1 / len(given.classes))
         elif rule == "misclassified":
-            proba = softmax(parts[0].scores[0])
+            proba = _softmax(parts[0].scores[0])
             found = _report(given, proba, proba.argmax(axis=1) != given.labels)
         elif rule == "consensus":
             found = _consensus(given, [part.scores for part in parts[:2]])
@@ -43,42 +40,59 @@ def apply_rule(rule: str, parts: Sequence[RowScores]) -> NoiseReport:
 
 
 def _posterior(given: GivenLabels, scores: list[np.ndarray]) -> NoiseReport:
-    """Drop a row if its label is more likely flipped than not, and weigh the rest by the odds."""
-    blend, is_identified = estimate_noise(scores, given.labels, given.weights)
-    k = len(given.classes)
-    has_noise = has_flips(blend.flips)
-    flips = blend.flips if has_noise else flips_at(_RATE_FOR_RANKING, wrong_labels(np.ones(k)))
-    proba = softmax(blend.scores(scores))
-    proba *= flips.T[given.labels]
-    proba[np.arange(len(proba)), given.labels] += 1e-300
-    normalise(proba)
-    own = proba[np.arange(len(proba)), given.labels]
-    # Doubt spread thinly over many other classes names no better label, but it is still doubt.
-    report = _report(given, proba, has_noise & (own < 0.5))
-    weights = report.sample_weight * own if has_noise else report.sample_weight
-    transition_matrix = blend.flips if is_identified else None
-    return replace(report, sample_weight=weights, transition_matrix=transition_matrix)
+    """If slips are shown, drop rows more likely wrong than right, and weigh the rest by that."""
+    # Imported late, since the paper's rule needs neither numba nor scipy.
+    from adanb.noise.posterior import infer_posterior
+
+    posterior = infer_posterior(given, scores)
+    low, high, transition_matrix = posterior.slips
+    right = posterior.proba[np.arange(len(given.labels)), given.labels]
+    n_slips, weights = 0.0, np.ones(len(right))
+    if low > 0:
+        n_slips, weights = (1 - right).sum(), np.where(right < 0.5, 0, right)
+    # Mistakes that follow a pattern hide in the overlap, so the list covers it if that is larger.
+    n_suspects = round(max(n_slips, posterior.n_contradicted - n_slips))
+    report = _report(given, posterior.proba, weights == 0, n_suspects)
+    return replace(
+        report, sample_weight=weights, transition_matrix=transition_matrix, noise_range=(low, high)
+    )
 
 
 def _consensus(given: GivenLabels, by_classifier: list[list[np.ndarray]]) -> NoiseReport:
     """Drop a row if both classifiers get it wrong (Brodley and Friedl, 1999)."""
+    from adanb.core.calibration import Calibrator
+
     first, second = (
-        softmax(Calibrator(scores, given.labels, given.weights).fit().scores(scores))
+        _softmax(Calibrator(scores, given.labels, given.weights).fit().scores(scores))
         if len(scores) > 1
-        else softmax(scores[0])
+        else _softmax(scores[0])
         for scores in by_classifier
     )
     is_wrong = (first.argmax(axis=1) != given.labels) & (second.argmax(axis=1) != given.labels)
     return _report(given, (first + second) / 2, is_wrong)
 
 
-def _report(given: GivenLabels, proba: np.ndarray, mask: np.ndarray) -> NoiseReport:
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """Loading the kernel in `core.probabilities` would take longer than this one call."""
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=np.float64)
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _report(
+    given: GivenLabels, proba: np.ndarray, mask: np.ndarray, n_suspects: int = 0
+) -> NoiseReport:
+    """The suspects are the dropped rows and the worst `n_suspects`, or else the worst one."""
     every_row, labels = np.arange(len(proba)), given.labels
-    own = proba[every_row, labels]
-    proba[every_row[mask], labels[mask]] = -1  # a dropped row's suggestion is another label
+    proba[every_row, labels] = 0
+    scores = np.minimum(np.einsum("ik->i", proba), 1)  # 1 less the label's would round to 0
+    proba[every_row, labels] = -1
     suggested = proba.argmax(axis=1).astype(np.int32)
-    probability = proba[every_row, suggested]
-    return NoiseReport(given.classes, labels, mask, 1 - own, suggested, probability, 1.0 - mask)
+    probability = np.maximum(proba[every_row, suggested], 0)
+    suspected = mask.copy()
+    suspected[np.argsort(-scores, kind="stable")[: max(n_suspects, int(not mask.any()))]] = True
+    return NoiseReport(
+        given.classes, labels, mask, scores, suggested, probability, 1.0 - mask, suspected=suspected
+    )
 
 
 def _spare_classes(report: NoiseReport) -> NoiseReport:
