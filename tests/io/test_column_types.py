@@ -5,6 +5,7 @@ from adanb import InputError, read_table
 from adanb.io.reading import read_dataset
 from adanb.io.settings import ReadSettings
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 MEASURED = [str(number * 1.5) for number in range(30)]
 
 

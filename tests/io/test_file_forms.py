@@ -1,6 +1,7 @@
 """One table, saved in many ways, reads the same."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -17,6 +18,7 @@ from adanb.io.limits import LIMITS
 from adanb.io.reading import read_dataset
 from adanb.io.settings import ReadSettings
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 HEADER = "age,spend,city,churn\n"
 BODY = "31,12.5,Köln,Yes\n45,-3.25,New York,No\n28,,Köln,No\n52,1040.0,New York,Yes\n"
 CLEAN = HEADER + BODY
@@ -72,6 +74,14 @@ FORMS = {
     "comments": "# made on Monday, by a script, v2\n" + CLEAN,
     "footnote": CLEAN + "\n(4 rows)\n",
     "repeated header": CLEAN.replace("28", HEADER + "28"),
+    "joined files": "\ufeff" + CLEAN.replace("28", "\ufeff" + HEADER.upper() + "28"),
+    "survey questions": HEADER + 'Age?,Spent?,Where?,Gone?\n"{""Id"":1}",{2},{3},{4}\n' + BODY,
+    "one unit": HEADER + "years,,,class\n" + BODY,
+    "R's write.csv": '"",' + re.sub(r"\n(\d\d)", r'\n"\1",\1', CLEAN),
+    "R's write.table": re.sub(
+        r'\n("\d\d")', r"\n\1 \1", QUOTED.replace(",,", ",NA,").replace(",", " ")
+    ),
+    "spilled cells": CLEAN.replace("\n", ",,,\n").replace("No,,,", "No,p,q,r", 1),
     "closing separators": CLEAN.replace("\n", ",\n"),
     "closing separators below the header": HEADER + BODY.replace("\n", ",\n"),
     "target in capitals": CLEAN.replace("churn", "CHURN"),
@@ -85,7 +95,11 @@ def test_text_forms(saved, form):
 
 
 @pytest.mark.parametrize(
-    "form", ["clean", "title", "padded title", "group names", "units", "comments"]
+    "form",
+    [
+        *["clean", "title", "padded title", "group names", "units", "comments"],
+        *["repeated header", "joined files", "survey questions", "R's write.table"],
+    ],
 )
 def test_the_header_is_found_without_the_targets_name(saved, form):
     assert_clean(saved(FORMS[form]), -1)
@@ -111,9 +125,69 @@ def test_compression(saved, monkeypatch, suffix, pack):
         read_table(saved(pack(CLEAN.encode() * 1000), f"a.csv.{suffix}"), "churn")
 
 
-def test_parquet_leaves_out_its_index_and_lists(tmp_path):
-    frame = FRAME.assign(churn=LABELS, tags=[[1], [], [2], [1]]).set_axis([7, 3, 9, 4])
-    frame.to_parquet(tmp_path / "a.parquet")
+@pytest.mark.parametrize("lines", [True, False])
+def test_json_records(tmp_path, lines):
+    frame = FRAME.assign(churn=LABELS, tags=[[1], [], [2], [1]])
+    frame.to_json(tmp_path / "a.json", orient="records", lines=lines)
+    assert_clean(tmp_path / "a.json")
+
+
+def test_json_with_inner_records_and_absent_fields(saved):
+    text = '{"a": {"b": 1.234}, "y": true}\n{"y": false}\n{"y": true, "a": {"b": "2,5"}}'
+    features, labels = read_table(saved(text, "a.jsonl"), "y")
+    assert features["a.b"].fillna(0).tolist() == [1.234, 0, 2.5]
+    assert labels.tolist() == ["True", "False", "True"]
+
+
+def test_a_surveys_second_header_above_texts_alone(saved):
+    text = "id,smoke,y\n,Response,Response\n101,Yes,Yes\n102,No,No\n103,Yes,No\n"
+    assert read_table(saved(text), "y")[1].tolist() == ["Yes", "No", "No"]
+
+
+@pytest.mark.parametrize("at", range(3))
+@pytest.mark.parametrize("last", [4, 5, 17])
+def test_stray_quotes_swallow_no_row(saved, at, last):
+    rows = [[str(row % 7), "ab"[row % 2], "pq"[row % 2]] for row in range(20)]
+    rows[3][at], rows[last][at] = '"' + rows[3][at], rows[last][at] + '"'
+    with pytest.raises(InputError, match=f"quote in row 5 makes one cell of {last - 2} lines"):
+        read_table(saved("\n".join(["x,z,y", *map(",".join, rows)])), "y")
+
+
+def test_lines_of_prose_in_quotes_are_one_cell(saved):
+    text = 'y,note\na,"Hi\nthanks, Ann"\nb,"One\ntwo, three\nfour, five\nsix, 7"\na,ok\n'
+    assert len(read_table(saved(text), "y")[1]) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ('x,w,y\n"1,2",1.5,a\n3,2.5,b\n', "category"),
+        ('x,w,y\n"1,2",1,a\n"1,3,4",2,b\n3,2,b\n', "category"),
+        ('x,w,y\n"1,2","0,5",a\n3,2,b\n', "float64"),
+        ('x,w,y\n"1,2",1,a\n"3,1",2,b\n', "float64"),
+        ("x;w;y\n1,2;1;a\n3;2;b\n", "float64"),
+    ],
+)
+def test_ticked_boxes_are_not_decimals(saved, text, kind):
+    assert read_table(saved(text), "y")[0]["x"].dtype == kind
+
+
+def test_what_is_left_out_is_a_warning_unless_it_was_asked_for(saved, recwarn):
+    read_table(saved(CLEAN), "churn", drop=["age"], group="city")
+    assert not recwarn
+    with pytest.warns(UserWarning, match=r"Left out 1 row with no label \(row 6\)"):
+        read_table(saved(CLEAN + "1,2,Köln,\n"), "churn")
+
+
+def test_reading_leaves_the_csv_modules_limit_alone(saved):
+    assert len(read_table(saved(CLEAN.replace("Köln", "x" * 200_000)), "churn")[1]) == 4
+    assert csv.field_size_limit() == 131_072
+
+
+@pytest.mark.parametrize("name", [None, "visit"])
+def test_parquet_leaves_out_its_index_and_lists(tmp_path, name):
+    frame = FRAME.assign(churn=LABELS, tags=[[1], [], [2], [1]]).set_axis([7, 3, 9, 3])
+    frame.rename_axis(name).to_parquet(tmp_path / "a.parquet")
     assert_clean(tmp_path / "a.parquet")
 
 
@@ -138,20 +212,6 @@ def test_typed_formats_with_no_rows(tmp_path):
     for path in tmp_path.iterdir():
         with pytest.raises(InputError, match="no rows of data"):
             read_table(path, "city")
-
-
-def test_arff_dense_sparse_and_quoted(saved):
-    text = (
-        "% about\n@RELATION r\n@attribute 'a b' integer\n@attribute grade {1,2}\n"
-        "@attribute\tday date 'yyyy-MM-dd'\n@attribute class {'no, never',yes}\n@data\n"
-        "1.5,2,1970-01-03,'no, never'\n% a comment\n{2 1970-01-02,3 yes}\n?,1,?,yes\n"
-    )
-    dataset = read_dataset(saved(text, "a.arff"), -1)
-    assert dataset.features["a b"].fillna(-1).tolist() == [1.5, 0, -1]
-    assert dataset.features["grade"].tolist() == ["2", "1", "1"]
-    assert dataset.features["day"].fillna(-1).tolist() == [2, 1, -1]
-    assert dataset.labels.tolist() == ["no, never", "yes", "yes"]
-    assert dataset.row_numbers.tolist() == [8, 10, 11]
 
 
 @pytest.mark.parametrize(
@@ -208,6 +268,10 @@ def test_row_numbers_are_a_spreadsheets(saved):
         (CLEAN.replace("city", "churn"), "a.csv", "several columns are called 'churn'"),
         (BODY, "a.csv", "no header, so give a position"),
         (CLEAN.replace(",", "~"), "a.csv", "only one column"),
+        (CLEAN + "spend,age,city,churn\n" + BODY, "a.csv", "row 6 names the columns again"),
+        ("+1 1:0.5 2:0\n-1 1:0.1 2:1\n", "a.txt", "LIBSVM's format"),
+        ('{"a": 1}\n\n{"a": \n', "a.jsonl", "row 3 is not a JSON record"),
+        ("[1, 2]", "a.json", "row 1 is not a JSON record"),
         (CLEAN, "a.xlsx", "not a readable workbook"),
         (CLEAN, "a.parquet", "not a readable Parquet"),
         (CLEAN, "a.arff", "not valid ARFF"),
@@ -240,4 +304,11 @@ def test_settings(saved):
     with pytest.raises(InputError, match="`seperator`: the settings are types, drop"):
         read_table(saved(CLEAN), "churn", seperator=";")
     options = ReadSettings.from_options(["decimal=,", "drop=[a, 2]", "header=false"])
-    assert options == ReadSettings(decimal=",", drop=["a", 2], header=False)
+    assert options == ReadSettings(decimal=",", drop=["a", "2"], header=False)
+    options = ReadSettings.from_options(
+        ["drop=[No, 1.50]", "types={0: date, on: text}", "missing=?"]
+    )
+    assert (options.drop, options.missing) == (["No", "1.50"], ["?"])
+    assert options.types == {"0": "date", "on": "text"}
+    with pytest.raises(InputError, match="setting `drop`"):
+        read_table(saved(CLEAN), "churn", drop=[False])

@@ -4,6 +4,7 @@ import pytest
 
 from adanb import read_table
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 # File, target, rows, numeric features, category features, classes.
 READINGS = [
     ("as-saved/Telco-Customer-Churn.csv", "Churn", 7043, 4, 15, 2),

@@ -61,12 +61,12 @@ class ColumnTyper(Converter):
         if column.kind == "date" or (free and _are_dates(values, filled)):
             column.kind = "date"
             return self._dates(column, values, filled, learning=True)
-        if free and self._are_choices(column, values):
-            return None
         written = WrittenNumbers.of(values)
         column.unit = written.usual_unit(values.counts)
         fits = written.in_unit(column.unit) & filled
         if not free or _are_numbers(values, written, fits, filled):
+            if free and self._are_choices(column, values):
+                return None
             return self._numbers(column, values, written, fits, filled, learning=True)
         if 2 * values.counts[fits].sum() > values.counts[filled].sum():
             stray = self._first(values, filled & ~fits)

@@ -23,10 +23,12 @@ def column_of(cells: Sequence[Any]) -> pa.ChunkedArray:
 
     Numbers beside other values make a union of texts and numbers.
     """
-    cells = [cell / timedelta(days=1) if isinstance(cell, timedelta) else cell for cell in cells]
     kinds = set(map(type, cells)) - {type(None)}
-    if kinds and kinds <= {list, dict}:
-        return pa.chunked_array([[cell if cell is None else [str(cell)] for cell in cells]])
+    if timedelta in kinds:
+        return column_of([c / timedelta(days=1) if type(c) is timedelta else c for c in cells])
+    if kinds == {list}:
+        with suppress(pa.ArrowException):
+            return pa.chunked_array([cells])
     if kinds and kinds <= {int, float}:
         for kind in (pa.int64(), pa.float64()):
             with suppress(pa.ArrowInvalid, OverflowError):

@@ -26,6 +26,7 @@ class Cells:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
     code_page: str | None = None  # the encoding, unless it is Unicode
+    index: list[int] = field(default_factory=list)  # the columns that hold the rows' names
 
     @cached_property
     def names(self) -> list[str]:

@@ -1,33 +1,27 @@
 """Any supported file as cells."""
 
-import re
-from collections.abc import Collection
+import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from adanb._utils.errors import InputError
-from adanb.columns.schema import Schema
+from adanb.columns.values import column_of
+from adanb.io import arff
 from adanb.io.cells import Cells
 from adanb.io.delimited import read_delimited
-from adanb.io.limits import check_limit, check_shape
+from adanb.io.header import Expected
+from adanb.io.limits import check_shape
 from adanb.io.settings import ReadSettings
 from adanb.io.trimming import without_spare_rows
 from adanb.io.unpacking import to_utf8, unpack
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_ARFF_TYPE = r"""(?im)^([ \t]*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)"""
 
 
-def read_cells(
-    path: Path, settings: ReadSettings, expected: Collection[str], like: Schema | None = None
-) -> Cells:
-    """Read a file's cells.
-
-    `expected` are names that help to find its header. It may be saved as `like` was.
-    """
+def read_cells(path: Path, settings: ReadSettings, expected: Expected) -> Cells:
     content, suffix = unpack(path)
     if not content:
         raise InputError("it is empty.")
@@ -36,15 +30,19 @@ def read_cells(
 
         cells = read_workbook(content, settings, expected)
     elif suffix in {".parquet", ".pq"}:
-        cells = _read_parquet(content)
-    elif suffix in {".json", ".jsonl", ".xml", ".html", ".tar"}:
+        from adanb.io.parquet import read_parquet
+
+        cells = read_parquet(content)
+    elif suffix in {".xml", ".html", ".tar"}:
         raise InputError(f"{suffix} files are not read: save it as CSV, Excel, Parquet or ARFF.")
     else:
-        content, encoding = to_utf8(content, settings.encoding, like.code_page if like else None)
-        if suffix == ".arff":
-            cells = _read_arff(content.decode())
+        content, encoding = to_utf8(content, settings.encoding, expected.code_page)
+        if suffix == ".arff" or arff.START.match(content):
+            cells = arff.read_arff(content.decode())
+        elif suffix in {".json", ".jsonl", ".ndjson"}:
+            cells = _read_json(content)
         else:
-            cells = read_delimited(content, settings, expected, like.separator if like else None)
+            cells = read_delimited(content, settings, expected)
         if not encoding.lower().startswith(("ascii", "utf")):
             cells.code_page = encoding
             cells.notes.append(f"Read as {encoding} text; if letters look wrong, set `encoding`.")
@@ -54,48 +52,31 @@ def read_cells(
     return cells
 
 
-def _read_parquet(content: bytes) -> Cells:
-    import pyarrow.parquet
-
+def _read_json(content: bytes) -> Cells:
+    """Read one record a line, or a list of records."""
+    is_list = content.lstrip().startswith(b"[")
+    records, number = {}, 0
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-        about = file.metadata
-        check_shape(about.num_rows, about.num_columns)
-        sizes = (about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-        check_limit("bytes unpacked", sum(sizes))
-        table = file.read()
-    except (pa.ArrowException, OSError) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"it is not a readable Parquet file ({reason})") from None
-    table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
-    return Cells(table.column_names, table.columns, np.arange(len(table)) + 1)
+        items: list[Any] = json.loads(content) if is_list else content.splitlines()
+        check_shape(len(items), 1)
+        for number, item in enumerate(items, 1):
+            if is_list or item.strip():
+                records[number] = dict(_fields(item if is_list else json.loads(item)))
+    except (json.JSONDecodeError, AttributeError, RecursionError):
+        raise InputError(
+            f"{f'row {number} is not a JSON record' if number else 'it is not valid JSON'}; "
+            "give one record a line, or a list of records."
+        ) from None
+    names = list(dict.fromkeys(name for record in records.values() for name in record))
+    check_shape(len(records), len(names), cell_bytes=8)
+    columns = [column_of([record.get(name) for record in records.values()]) for name in names]
+    return Cells(names, columns, np.array(list(records)))
 
 
-def _read_arff(text: str) -> Cells:
-    import arff
-
-    # liac-arff knows no dates, and cuts the fractions that Weka allows in an `integer`.
-    text = re.sub(_ARFF_TYPE + r"date\b.*", r"\1string", "\n".join(re.split(r"\r\n?|\n", text)))
-    text = re.sub(_ARFF_TYPE + r"integer\b", r"\1numeric", text)
-    text = re.sub(r"(?im)^[ \t]*(@\w+)[ \t]+", r"\1 ", text)
-    lines = [line.strip() for line in text.split("\n")]
-    start = next((at for at, line in enumerate(lines) if line.lower().startswith("@data")), 0)
-    row_numbers = [at + 1 for at, line in enumerate(lines) if at > start and line[:1] not in "%"]
-    check_shape(len(row_numbers), sum(line.startswith("@") for line in lines))
-    try:
-        relation = arff.load(lines)
-    except (arff.ArffException, ValueError, IndexError) as error:
-        raise InputError(f"it is not valid ARFF: {' '.join(str(error).split())}") from None
-    names, columns = [], []
-    cells_by_column = zip(*relation["data"], strict=True)
-    for (name, kind), cells in zip(relation["attributes"], cells_by_column, strict=False):
-        column = pa.chunked_array(
-            [cells], pa.float64() if kind in ("NUMERIC", "REAL") else "string"
-        )
-        if isinstance(kind, list):
-            declared = pa.array([value for value in kind if value is not None], "string")
-            codes = pc.index_in(column.combine_chunks(), declared)
-            column = pa.chunked_array([pa.DictionaryArray.from_arrays(codes, declared)])
-        names.append(name)
-        columns.append(column)
-    return Cells(names, columns, np.array(row_numbers))
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield a record's fields, and those of its inner records as `outer.inner`."""
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

@@ -13,9 +13,19 @@ from adanb.io.cells import left_out
 
 HEAD_ROWS = 100
 _EXAMINED_COLUMNS = 40  # at each end of a wide table
-_NUMERIC = re.compile(r"[-+\u2212($€£ ]*[.,]?\d[-+\d.,:/ e]*[%)$€£]?")
+NUMERIC = re.compile(r"[-+\u2212($€£ ]*[.,]?\d[-+\d.,:/ e]*[%)$€£]?")
 
 Row = list[str]
+
+
+@dataclass
+class Expected:
+    """What a file is likely to hold, which helps to lay it out."""
+
+    names: Collection[str] = ()
+    values: Collection[str] = ()  # in rows of data
+    separator: str | None = None
+    code_page: str | None = None
 
 
 @dataclass
@@ -33,8 +43,8 @@ def usual_width(rows: list[Row]) -> tuple[int, float]:
     return width, widths[width] / max(widths.total(), 1)
 
 
-def find_layout(head: list[Row], header: bool | int | None, expected: Collection[str]) -> Layout:
-    """Lay out a table from its first rows, the `header` setting and names that it may have."""
+def find_layout(head: list[Row], header: bool | int | None, expected: Expected) -> Layout:
+    """Lay out a table from its first rows, the `header` setting and what it may hold."""
     rows = {number: row for number, row in enumerate(head) if _filled(row)}
     if not rows:
         raise InputError("it is empty.")
@@ -43,20 +53,23 @@ def find_layout(head: list[Row], header: bool | int | None, expected: Collection
             raise InputError(f"`header` is {header}, but that row is empty.")
         at: int | None = header - 1
     else:
-        at = None if header is False and not expected else _row_naming(rows, expected)
+        at = _row_naming(rows, expected.names)
     width, _ = usual_width(head[at or 0 :])
     if at is None:
         start = _first_table_row(rows, width, headed=header is not False)
         body = [row for number, row in rows.items() if number >= start]
-        if header or (header is None and _is_header(body[0], body[1:])):
+        first = "".join(body[0]).lower()  # joined files repeat their header
+        others = [row for row in body if "".join(row).lower() != first] or body[1:]
+        if header or (header is None and _is_header(body[0], others)):
             at = start
     if at is not None:
         start = at + 1
         below = [number for number in rows if number > at]
-        if below and _is_wording(rows[below[0]], [rows[number] for number in below[1:]]):
-            start = below[0] + 1  # units, or the real names below a row of group names
-            if not expected and type(header) is not int and _all_named(rows[below[0]]):
-                at = below[0]
+        extra = 0  # rows of units or questions, or the real names below a row of group names
+        while _is_wording([rows[number] for number in below[extra:]], expected.values):
+            start, extra = below[extra] + 1, extra + 1
+        if extra == 1 and not expected.names and type(header) is not int:
+            at = below[0] if _all_named(rows[below[0]]) else at
     skipped = [number + 1 for number in rows if number < start and number != at]
     notes = [left_out(skipped, "above the data")] if skipped else []
     return Layout(None if at is None else rows[at], start, width, notes)
@@ -66,6 +79,11 @@ def _filled(row: Row) -> int:
     return sum(map(bool, map(str.strip, row)))
 
 
+def _usual_fill(rows: dict[int, Row]) -> int:
+    """Return the filled cells of a full row, overlooking a few rows that spill over."""
+    return sorted(map(_filled, rows.values()))[3 * len(rows) // 4]
+
+
 def _all_named(row: Row) -> bool:
     return len(set(row) - {""}) == len(row)
 
@@ -73,21 +91,21 @@ def _all_named(row: Row) -> bool:
 def _row_naming(rows: dict[int, Row], expected: Collection[str]) -> int | None:
     """Return the first row with half of the expected names that is too full to be a title."""
     wanted = set(map(fold, expected))
-    fullest = max(map(_filled, rows.values()))
+    full = _usual_fill(rows)
     for number, row in rows.items() if wanted else ():
         found = wanted.intersection(fold(cell) for cell in set(row))
-        if 2 * len(found) >= len(wanted) and 2 * _filled(row) > fullest:
+        if 2 * len(found) >= len(wanted) and 2 * _filled(row) > full:
             return number
     return None
 
 
 def _first_table_row(rows: dict[int, Row], width: int, headed: bool) -> int:
-    fullest = max(map(_filled, rows.values()))
+    full = _usual_fill(rows)
     for number, row in rows.items():
-        has_numbers = any(_NUMERIC.fullmatch(cell.strip()) for cell in row)
+        has_numbers = any(NUMERIC.fullmatch(cell.strip()) for cell in row)
         comment = row[0].startswith("#") and len(row) != width
         too_short = comment or len(row) < width - 1 or len(row) == 1 < width
-        too_empty = 2 * _filled(row) <= fullest if headed else _filled(row) == 1 < fullest - 1
+        too_empty = 2 * _filled(row) <= full if headed else _filled(row) == 1 < full - 1
         if not too_short and (has_numbers or not too_empty or _recurs(row, rows)):
             return number
     return next(iter(rows))
@@ -113,8 +131,8 @@ def _compare(row: Row, below: list[Row]) -> tuple[int, list[str], int, int]:
         column = [text for text in column if text not in NOT_A_NUMBER]
         if cell in NOT_A_NUMBER or not column:
             continue
-        numeric = 2 * sum(bool(_NUMERIC.fullmatch(text)) for text in column) > len(column)
-        if numeric and _NUMERIC.fullmatch(cell):
+        numeric = 2 * sum(bool(NUMERIC.fullmatch(text)) for text in column) > len(column)
+        if numeric and NUMERIC.fullmatch(cell):
             numbers.append(cell)
         elif cell in column:
             recurring += 1
@@ -125,9 +143,16 @@ def _compare(row: Row, below: list[Row]) -> tuple[int, list[str], int, int]:
     return words, numbers, recurring, new
 
 
-def _is_wording(row: Row, below: list[Row]) -> bool:
-    words, numbers, recurring, _ = _compare(row, below)
-    return words > 1 and not numbers and not recurring
+def _is_wording(rows: list[Row], values: Collection[str]) -> bool:
+    """Whether the first of `rows` is more of the header: none of its cells fits its column."""
+    if len(rows) < 2 or any(cell.strip() in values for cell in rows[0]):
+        return False
+    row, *below = rows
+    words, numbers, recurring, new = _compare(row, below)
+    # Above texts alone, one odd row may be data. Survey tools repeat a word, and leave gaps.
+    is_survey = len(row) > _filled(row) > len(set(row) - {""})
+    is_plain = words or is_survey or (new > 2 and len(below) >= 10)
+    return bool(is_plain and words + new > 1 and not numbers and not recurring)
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:
@@ -139,6 +164,7 @@ def _is_header(row: Row, below: list[Row]) -> bool:
         return True  # as pandas saves an array
     # Years and wavelengths are names too; unlike measurements, they come in order.
     in_order = all((len(a), a) < (len(b), b) for a, b in pairwise(numbers))
-    if in_order and not words and not recurring and new and len(numbers) > 1:
+    counts_up = len(names) > 2 and names == [str(position + 1) for position in range(len(names))]
+    if counts_up or (in_order and not words and not recurring and new and len(numbers) > 1):
         raise InputError("its first row could be names or data: set `header` to true or false.")
     return not recurring and words > (0 if in_order else len(numbers))

@@ -16,7 +16,9 @@ def check_limit(what: str, count: int) -> None:
         raise InputError(f"it is over the limit of {LIMITS[what]:,} {what}.")
 
 
-def check_shape(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int, cell_bytes: int = 0) -> None:
+    """Give `cell_bytes` for a format whose file may leave out cells that take memory."""
     check_limit("rows", rows)
     check_limit("columns", columns)
     check_limit("cells", rows * columns)
+    check_limit("bytes unpacked", rows * columns * cell_bytes)

@@ -2,8 +2,8 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,35 +11,35 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
 from adanb._utils.wording import counted, quoted
 from adanb.columns.categories import to_categories, to_known_categories
-from adanb.columns.conversion import Converted, Converter
+from adanb.columns.conversion import Converter
 from adanb.columns.frames import find_columns, with_schema
-from adanb.columns.identifiers import numbers_identify
-from adanb.columns.inference import IDENTIFIER, ColumnTyper, NotAFeature
+from adanb.columns.inference import IDENTIFIER, ColumnTyper
 from adanb.columns.missing import missing_texts
 from adanb.columns.numbers import find_decimal_mark
-from adanb.columns.schema import Column, Kind, Schema
+from adanb.columns.schema import Schema
 from adanb.columns.values import Values
 from adanb.io.cells import Cells, is_position
 from adanb.io.dataset import Dataset
+from adanb.io.features import read_features
 from adanb.io.formats import read_cells
+from adanb.io.header import Expected
 from adanb.io.labels import lookalike_classes, read_labels
 from adanb.io.settings import ReadSettings
 from adanb.io.trimming import without_spare_columns
 
 FilePath = str | os.PathLike[str]
-_LONG = 2_000  # rows
+_AS_ASKED = ("listed in `drop`.", ": the group.", ": the annotator.")
 
 
 def read_table(
     path: FilePath, target: str | int, **settings: Any
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Read a table's features and labels from delimited text, a workbook, Parquet or ARFF.
+    """Read features and labels from delimited text, a workbook, Parquet, ARFF or JSON.
 
     Parameters
     ----------
@@ -61,8 +61,15 @@ def read_table(
     ------
     InputError
         If the file cannot be read, or could be read in two ways.
+
+    Warns
+    -----
+    UserWarning
+        Of the rows, columns and cells that were left out, unless `settings` asked for it.
     """
     dataset = read_dataset(path, target, ReadSettings.checked(settings))
+    if notes := [note for note in dataset.notes if not note.endswith(_AS_ASKED)]:
+        warnings.warn(f"{os.fspath(path)}: {' '.join(notes)}", stacklevel=2)
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in dataset.schema.classes):
         return dataset.features, dataset.labels.astype(np.int64)
     return dataset.features, dataset.labels
@@ -75,7 +82,7 @@ def read_dataset(
     settings = settings or ReadSettings()
     with _naming(path):
         expected = [] if is_position(target) or settings.header is False else [str(target)]
-        cells = without_spare_columns(read_cells(Path(path), settings, expected))
+        cells = without_spare_columns(read_cells(Path(path), settings, Expected(expected)))
         if len(cells.columns) < 2:
             raise InputError("it has only one column. If it should have more, set `separator`.")
         at = _find_target(cells, target)
@@ -98,10 +105,13 @@ def read_dataset(
         )
         wanted = [position for position in range(len(cells.names)) if position not in roles]
         wanted.remove(at)
-        columns, features = _fit_columns(cells, reader, wanted, kinds, roles)
+        columns, features, left_out = read_features(cells, reader, wanted, kinds)
+        roles |= left_out
         notes = [f"Left out the column {cells.names[p]!r}: {roles[p]}." for p in sorted(roles)]
         if not columns:
-            raise InputError(f"no column is left to learn from; `types` keeps one. {notes[0]}")
+            raise InputError(
+                f"no column is left to learn from; set `types` to keep one. {notes[0]}"
+            )
 
     schema = Schema(
         columns,
@@ -144,7 +154,9 @@ def read_like(
         settings = settings.model_copy(update={"header": False})
     names = [column.name for column in schema.columns]
     with _naming(path):
-        typed = read_cells(Path(path), settings, names, schema)
+        known = {value for column in schema.columns for value in column.categories}
+        expected = Expected(names, known, schema.separator, schema.code_page)
+        typed = read_cells(Path(path), settings, expected)
         if typed.header is None and settings.header is not False:
             raise InputError(
                 f"no header names {quoted(names)}. If its columns are in the training file's "
@@ -198,42 +210,6 @@ def _find_target(cells: Cells, target: str | int) -> int:
     if not is_position(target) and (cells.header or []).count(str(target)) > 1:
         raise InputError(f"several columns are called {target!r}: give the target's position.")
     return cells.find(target, "the target")
-
-
-def _fit_columns(
-    cells: Cells,
-    typer: ColumnTyper,
-    wanted: list[int],
-    kinds: dict[int, Kind],
-    roles: dict[int, str],
-) -> tuple[list[Column], dict[str, Converted]]:
-    """Type and convert the `wanted` columns; add to `roles` those that are no features."""
-    headed = cells.header is not None
-
-    def fit(position: int) -> tuple[Column | NotAFeature, Any, list[str]]:
-        own, name = replace(typer, notes=[]), cells.names[position]
-        try:
-            column, values = own.fit(name, cells.columns[position], kinds.get(position), headed)
-        except NotAFeature as reason:
-            return reason, None, []
-        is_free_number = column.is_numeric and position not in kinds
-        if is_free_number and numbers_identify(name, np.asarray(values), position == 0, headed):
-            return NotAFeature(IDENTIFIER), None, []
-        return column, values, own.notes
-
-    columns, features = [], {}
-    # Arrow converts long columns side by side; on short ones, threads only wait for each other.
-    with ThreadPoolExecutor(pa.cpu_count() if len(cells.row_numbers) > _LONG else 1) as pool:
-        fitted = pool.map(fit, wanted)
-        for position in progress(wanted, "Reading columns"):
-            column, values, notes = next(fitted)
-            if isinstance(column, NotAFeature):
-                roles[position] = str(column)
-            else:
-                columns.append(column)
-                features[column.name] = values
-                typer.notes += notes
-    return columns, features
 
 
 def _read_names(cells: Cells, column: str | None) -> pd.Categorical | None:

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, StrictBool, StrictInt, ValidationError, field_validator
 
 from adanb._utils.errors import InputError
 from adanb.columns.schema import Kind
@@ -15,13 +15,14 @@ class ReadSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    types: dict[str | int, Kind] = {}
-    drop: list[str | int] = []
-    group: str | int | None = None
-    annotator: str | int | None = None
+    types: dict[str | StrictInt, Kind] = {}
+    drop: list[str | StrictInt] = []
+    group: str | StrictInt | None = None
+    annotator: str | StrictInt | None = None
     missing: list[str] | None = None
     header: StrictBool | int | None = None  # the header's row number, or whether there is one
     separator: str | None = None
+    quotes: StrictBool | None = None  # whether they enclose cells, or are just text
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     encoding: str | None = None
@@ -49,8 +50,12 @@ class ReadSettings(BaseModel):
         for option in options:
             key, _, value = option.partition("=")
             try:
-                structured = key in {"types", "drop", "missing", "header"}
-                settings[key] = yaml.safe_load(value) if structured else value
+                if key in {"header", "quotes"}:
+                    settings[key] = yaml.safe_load(value)
+                elif key == "types" or (key in {"drop", "missing"} and value.startswith("[")):
+                    settings[key] = yaml.load(value, yaml.BaseLoader)  # all text: `No` is a name
+                else:
+                    settings[key] = value
             except yaml.YAMLError:
                 raise InputError(
                     f"Cannot use the setting `{key}`: {value!r} is not YAML."

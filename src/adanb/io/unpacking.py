@@ -91,7 +91,7 @@ def to_utf8(content: bytes, encoding: str | None, code_page: str | None) -> tupl
         raise InputError("it is not text. Workbooks end in .xlsx, and Parquet files in .parquet.")
     if encoding == "ascii" and content.isascii():
         return content, encoding
-    try:
-        return content.decode(encoding).removeprefix("\ufeff").encode(), encoding
+    try:  # files that were joined have a byte order mark each
+        return content.decode(encoding).replace("\ufeff", "").encode(), encoding
     except (UnicodeError, LookupError):
         raise InputError(f"it is not {encoding} text: set `encoding`.") from None

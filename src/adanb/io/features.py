@@ -1,0 +1,59 @@
+"""Which of a training file's columns are features, and of what type."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from adanb._utils.progress import progress
+from adanb.columns.conversion import Converted
+from adanb.columns.identifiers import numbers_identify
+from adanb.columns.inference import IDENTIFIER, ColumnTyper, NotAFeature
+from adanb.columns.schema import Column, Kind
+from adanb.columns.values import as_text
+from adanb.io.cells import Cells
+
+_ROWS_WORTH_THREADS = 2_000
+
+
+def read_features(
+    cells: Cells, typer: ColumnTyper, wanted: list[int], kinds: dict[int, Kind]
+) -> tuple[list[Column], dict[str, Converted], dict[int, str]]:
+    """Return the `wanted` columns' types and values, and why each of the rest is no feature."""
+    headed = cells.header is not None
+    last_named = max((at for at, name in enumerate(cells.header or ()) if name.strip()), default=0)
+
+    def read(position: int) -> tuple[Column, Converted, list[str]]:
+        name, typed, kind = cells.names[position], cells.columns[position], kinds.get(position)
+        if kind is None and position in cells.index:
+            raise NotAFeature(IDENTIFIER)
+        if kind is None and headed and position > last_named and _is_mostly_empty(typed):
+            raise NotAFeature("unnamed and mostly empty")
+        own = replace(typer, notes=[])
+        column, values = own.fit(name, typed, kind, headed)
+        is_free_number = kind is None and column.is_numeric
+        if is_free_number and numbers_identify(name, np.asarray(values), position == 0, headed):
+            raise NotAFeature(IDENTIFIER)
+        return column, values, own.notes
+
+    columns, features, left_out = [], {}, {}
+    n_threads = pa.cpu_count() if len(cells.row_numbers) > _ROWS_WORTH_THREADS else 1
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        jobs = [(position, pool.submit(read, position)) for position in wanted]
+        for position, job in progress(jobs, "Reading columns"):
+            try:
+                column, features[cells.names[position]], notes = job.result()
+                columns.append(column)
+                typer.notes += notes
+            except NotAFeature as reason:
+                left_out[position] = str(reason)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return columns, features, left_out
+
+
+def _is_mostly_empty(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.equal(as_text(cells), "").to_numpy().mean() > 0.5)
