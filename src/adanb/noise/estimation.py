@@ -93,9 +93,11 @@ def _pair_plateaus(
 
 def _fewest_slips(plateaus: Iterable[Plateau]) -> float:
     """Return the lower limit of the sum, in which separate curves' margins add as squares."""
-    plateaus = [plateau for plateau in plateaus if plateau.fewest_slips > 0]
-    margins = [plateau.n_slips - plateau.fewest_slips for plateau in plateaus]
-    return float(max(0, sum(plateau.n_slips for plateau in plateaus) - np.linalg.norm(margins)))
+    slips, fewest = np.reshape([(p.n_slips, p.fewest_slips) for p in plateaus], (-1, 2)).T
+    margins = slips - fewest
+    # A curve that says little would only widen the margin, and its slips are at least 0.
+    order = np.argsort(-slips / np.maximum(margins, 1e-9) ** 2, kind="stable")
+    return float(np.max(slips[order].cumsum() - np.sqrt((margins[order] ** 2).cumsum()), initial=0))
 
 
 def _transitions(
@@ -104,9 +106,9 @@ def _transitions(
     """Give each label the common floor, unless its own curve or a pair's rules that out."""
     k = len(counts)
     chances = np.zeros((k, k))
-    if clear := [plateau for plateau in by_label if plateau.fewest_slips > 0]:
-        pool = clear if k == 2 else by_label
-        common = sum(p.n_slips for p in pool) / sum(p.n_other for p in pool)
+    if by_label:
+        precisions = [(p.highest_floor - p.lowest_floor) ** -2 for p in by_label]
+        common = np.average([p.floor for p in by_label], weights=precisions)
         chances[:] = [
             common if p.lowest_floor <= common <= p.highest_floor else p.floor for p in by_label
         ]

@@ -26,7 +26,7 @@ class Plateau(NamedTuple):
     lowest_floor: float
     highest_floor: float
     n_other: float  # rows of other classes, at the best fit
-    fewest_slips: float  # the lower limit of `n_slips`
+    fewest_slips: float  # the lower limit of `n_slips`, which may be negative
     # The chi-squared that a floor saves, times the curve's height: luck easily makes a low step.
     evidence: float
 
@@ -58,18 +58,15 @@ def fit_plateau(scores: np.ndarray, has_label: np.ndarray, weights: np.ndarray) 
     margins = np.sqrt(slack[fits] * variances[fits])
     n_other = np.einsum("cb,b", 1 - curves[fits], rows)
     overlap = heights[fits] * np.einsum("cb,cb,b->c", curves[fits], 1 - curves[fits], rows)
-    fewest = (floors[fits] - margins) * n_other - _HIDDEN_OVERLAP * overlap
-
-    floor = float(np.clip(floors[best], 0, 1))
+    lowest, highest = floors[fits] - margins, floors[fits] + margins
+    fewest = (lowest * n_other - _HIDDEN_OVERLAP * overlap).min()
     saved = ((misfits + floors**2 / variances).min() - least) / dispersion
-    return Plateau(
-        floor,
-        max(0, (floors[fits] - margins).min()),
-        (floors[fits] + margins).max(),
-        (1 - curves[best]) @ rows,
-        max(0, fewest.min()),
-        saved * min(heights[best], 1 - floor) if floor < 0.5 else 0,
-    )
+    floor = float(np.clip(floors[best], 0, 1))
+    if highest.max() >= 0.5:  # a label that may be the usual one for those rows is no slip
+        return Plateau(0, 0, 1, 0, 0, 0)
+    evidence = saved * min(heights[best], 1 - floor)
+    n_best = (1 - curves[best]) @ rows
+    return Plateau(floor, max(0, lowest.min()), highest.max(), n_best, fewest, evidence)
 
 
 def _count_by_rank(

@@ -62,13 +62,11 @@ def _count_rows(given: GivenLabels, scores: np.ndarray) -> np.ndarray:
 def _typical_transitions(shares: np.ndarray, rate: float) -> np.ndarray:
     """Return slips at `rate`, for where their direction is unknown.
 
-    A wrong label may be any other or, as with people, more often a common one. The square root
-    of a label's share is midway between the two.
+    A slip is a label drawn at random from the table's, so the classes keep their shares, and a row
+    is not suspect merely because its class is rare.
     """
-    appeal = np.sqrt(shares + 1e-9)
-    chances = appeal * (1 - np.eye(len(shares)))
-    chances *= min(rate / (shares @ chances.sum(axis=1)), 1 / appeal.sum())
-    return chances + np.diag(1 - chances.sum(axis=1))
+    redrawn = rate / max(1 - shares @ shares, rate, 1e-12)
+    return (1 - redrawn) * np.eye(len(shares)) + redrawn * shares + 1e-12
 
 
 def _update(by_cells: np.ndarray, labels: np.ndarray, transitions: np.ndarray) -> np.ndarray:
