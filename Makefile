@@ -2,7 +2,7 @@
 PYTHON ?= python3
 ACTIVATE := . .venv/bin/activate &&
 
-.PHONY: demo repro test requirements
+.PHONY: demo repro test test-lowest requirements
 
 # The whole pipeline on the data sets that come with scikit-learn, in a project of its own.
 demo: .venv/requirements.txt
@@ -18,6 +18,12 @@ repro: .venv/requirements.txt
 
 test: .venv/requirements-test.txt
 	$(ACTIVATE) ruff check && ruff format --check && lint-imports && mypy && pytest
+
+# The tests on the lowest version that pyproject.toml allows of each dependency. It needs uv.
+test-lowest:
+	uv venv --quiet --clear --seed --python $(PYTHON) .cache/lowest
+	. .cache/lowest/bin/activate && uv pip install --quiet --resolution lowest-direct --editable . \
+		&& uv pip install --quiet --editable ".[test]" && pytest
 
 # Pins what pyproject.toml asks for, on every supported Python and system. It needs uv.
 COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --fork-strategy fewest \

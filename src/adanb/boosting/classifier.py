@@ -21,6 +21,7 @@ from adanb.boosting.weights import log_scores
 from adanb.core.base import Rows, ScoringClassifier, accuracy
 from adanb.core.cross_fit import CrossFit
 from adanb.core.decision import HeldOut
+from adanb.core.features import Features
 from adanb.core.folds import Fold, make_folds
 from adanb.core.members import draw_seed, member_proba, member_votes
 from adanb.core.parameters import ADABOOST, check_parameters
@@ -168,7 +169,7 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
         return HeldOut(softmax(self.validation_.scores), data.labels[rows], data.weights[rows])
 
     def _keep(self, rounds: list[Round], data: Rows, context: FitContext | None) -> None:
-        n_columns = data.values.shape[1]
+        self.summary_ = context.summary if context else None
         self.estimator_weights_ = np.array([one.weight for one in rounds])
         self.estimator_errors_ = np.array([one.error for one in rounds])
         self.estimators_ = [] if context else [one.model for one in rounds]
@@ -177,7 +178,8 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
             self.binner_ = self.trees_.coarsen(context.binner)
         shares = [one.weight * one.importances for one in rounds if one.importances is not None]
         if len(shares) == len(rounds):
-            total = np.sum([np.zeros(n_columns), *shares], axis=0)
+            total = np.sum(shares, axis=0) if shares else np.zeros(self.n_features_in_)
+            total = context.by_input_column(total) if context and shares else total
             self.feature_importances_ = total / (total.sum() or 1)
         if not rounds:
             self.offsets_ = np.log(np.maximum(data.priors * self._class_factors(data), 1e-300))
@@ -209,15 +211,16 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
         return (accuracy(y, predicted, sample_weight) for predicted in self.staged_predict(X))
 
     def encoded_scores(
-        self, values: np.ndarray, link: Callable[..., Any] = np.asarray
+        self, features: Features, link: Callable[..., Any] = np.asarray
     ) -> np.ndarray:
         """`link` turns scores into the result. Here, the threads can share its work."""
         if not (trees := self.trees_):
-            scores = np.tile(self.offsets_, (len(values), 1))
+            scores = np.tile(self.offsets_, (len(features), 1))
             for position in range(len(self.estimators_)):
-                self._add_estimator(position, values, scores)
+                self._add_estimator(position, features, scores)
             return link(scores)
-        result = np.empty((len(values), len(self.offsets_)))
+        values = self._tree_columns(features)
+        result = np.empty((len(features), len(self.offsets_)))
 
         def score(rows: slice) -> None:
             bins = self.binner_.transform(values[rows], Threads())
@@ -228,26 +231,30 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
         # A deep tree must serve many rows to repay loading it into the cache.
         most_rows = max(_ROWS_PER_TASK, 4 * len(trees.nodes) // len(trees))
         with Threads(self.n_jobs) as threads:
-            threads.map(score, threads.shares(len(values), 256, most_rows), "Predicting")
+            threads.map(score, threads.shares(len(features), 256, most_rows), "Predicting")
         return result
 
-    def _staged_scores(self, values: np.ndarray) -> Iterator[np.ndarray]:
-        scores = np.tile(self.offsets_, (len(values), 1))
-        bins = self.binner_.transform(values, Threads()) if self.trees_ else values
+    def _staged_scores(self, features: Features) -> Iterator[np.ndarray]:
+        scores = np.tile(self.offsets_, (len(features), 1))
+        if self.trees_:
+            bins = self.binner_.transform(self._tree_columns(features), Threads())
         for position in range(len(self.estimator_weights_)):
             if self.trees_:
                 which = slice(position, position + 1)
                 self.trees_.add_votes(bins, scores, which)
             else:
-                self._add_estimator(position, values, scores)
+                self._add_estimator(position, features, scores)
             yield scores.copy()
 
-    def _add_estimator(self, position: int, values: np.ndarray, scores: np.ndarray) -> None:
+    def _tree_columns(self, features: Features) -> np.ndarray:
+        return self.summary_.transform(features) if self.summary_ else features.values
+
+    def _add_estimator(self, position: int, features: Features, scores: np.ndarray) -> None:
         member, weight = self.estimators_[position], self.estimator_weights_[position]
         if self.settings_[0].algorithm == "SAMME.R":
-            scores += weight * log_scores(member_proba(member, values, self), 0.0)
+            scores += weight * log_scores(member_proba(member, features, self), 0.0)
         else:
-            scores[np.arange(len(values)), member_votes(member, values, self)] += weight
+            scores[np.arange(len(features)), member_votes(member, features, self)] += weight
 
 
 class _SearchedCrossFit(CrossFit):

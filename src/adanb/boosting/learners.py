@@ -117,8 +117,8 @@ class EstimatorLearner:
         model = fit_member(self.estimator, sample, seed % 2**31)
         if self.needs_probabilities:
             leaves = np.arange(len(data.labels), dtype=np.int32)
-            return Fitted(model, leaves, member_proba(model, data.values, data), True)
-        return Fitted(model, member_votes(model, data.values, data), np.eye(self.n_classes), True)
+            return Fitted(model, leaves, member_proba(model, data, data), True)
+        return Fitted(model, member_votes(model, data, data), np.eye(self.n_classes), True)
 
     def keep(self, fitted: Fitted, scores: np.ndarray) -> Any:
         return fitted.model

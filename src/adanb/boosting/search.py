@@ -94,7 +94,8 @@ class Search:
         }
         wanted |= {best, "fine" if best == "coarse" else best}  # clean rows support finer trees
         shortlist = [name for name in self._candidates if name in wanted]
-        return RowScores(self.context.data.given, scores, blend.shares @ shares, shortlist)
+        importances = self.context.by_input_column(blend.shares @ shares)
+        return RowScores(self.context.data.given, scores, importances, shortlist)
 
     def select_and_refit(self) -> SearchResult:
         """Grow the best candidate on all rows: a blend of two, if the user gave no setting."""

@@ -13,6 +13,7 @@ from adanb.boosting.binned_table import BinnedTable, lay_out
 from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.learners import TreeLearner
 from adanb.boosting.rounds import Round, boost
+from adanb.boosting.sparse_summary import SparseSummary
 from adanb.boosting.trees import Trees
 from adanb.core.base import Rows
 from adanb.core.binning import Binner
@@ -33,6 +34,7 @@ _COST_PER_STEP = 750_000
 class FitContext:
     """What all the trees of one fit share."""
 
+    summary: SparseSummary | None
     binner: Binner
     table: BinnedTable
     data: Rows
@@ -43,10 +45,20 @@ class FitContext:
 
     @classmethod
     def of(cls, data: Rows, threads: Threads, seed: int) -> Self:
+        summary, values = None, data.values
         with activity("Binning"):
-            binner = Binner.fit(data.values, data.encoder.n_categories, threads)
-            table = lay_out(data.values, binner, threads)
-        return cls(binner, table, data, threads, seed, data.weights)
+            if data.sparse is not None:
+                summary, values = SparseSummary.fit_transform(data, seed)
+            n_added = values.shape[1] - data.values.shape[1]
+            binner = Binner.fit(values, np.pad(data.encoder.n_categories, (0, n_added)), threads)
+            table = lay_out(values, binner, threads)
+        return cls(summary, binner, table, data, threads, seed, data.weights)
+
+    def by_input_column(self, importances: np.ndarray) -> np.ndarray:
+        if self.summary:
+            columns = np.append(np.arange(self.data.values.shape[1]), self.summary.hosts)
+            importances = np.bincount(columns, importances)
+        return self.data.encoder.by_input_column(importances)
 
     def boost(self, settings: Hyperparameters, rows: np.ndarray) -> Iterator[Round]:
         rows = rows[self.train_weights[rows] > 0]

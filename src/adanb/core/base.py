@@ -12,15 +12,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from adanb.core.encoding import TableEncoder, as_table
+from adanb.core.features import Features
 from adanb.core.probabilities import log_softmax, softmax
 from adanb.core.row_scores import GivenLabels
 
 
 @dataclass
-class Rows:
+class Rows(Features):
     """Checked and encoded training rows."""
 
-    values: np.ndarray  # (n_rows, n_columns), as `TableEncoder.encode` gives them
     labels: np.ndarray  # (n_rows,), positions in `classes`
     weights: np.ndarray  # (n_rows,), none negative
     groups: np.ndarray | None  # (n_rows,), codes; an inner fold never splits a group
@@ -39,10 +39,18 @@ class Rows:
             groups = encode_groups(groups)
         weights = _check_weights(sample_weight, len(y))
         classes, labels = _encode_labels(y)
-        encoder = TableEncoder.fit(X)
+        encoder, features = TableEncoder.fit_transform(X)
         is_named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
         names = np.asarray(X.columns, dtype=object) if is_named else None
-        return cls(encoder.encode(X), labels, weights, groups, classes, encoder, names)
+        return cls(
+            labels=labels,
+            weights=weights,
+            groups=groups,
+            classes=classes,
+            encoder=encoder,
+            feature_names=names,
+            **vars(features),
+        )
 
     @property
     def given(self) -> GivenLabels:
@@ -51,10 +59,9 @@ class Rows:
     def reweighted(self, factors: np.ndarray) -> Self:
         return replace(self, weights=self.weights * factors)
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         return replace(
-            self,
-            values=self.values[rows],
+            super().take(rows),
             labels=self.labels[rows],
             weights=self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
@@ -94,7 +101,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def adopt(self, data: Rows) -> Self:
         """Take on the columns and classes of rows that are already encoded."""
         self.classes_, self.encoder_ = data.classes, data.encoder
-        self.n_features_in_ = data.values.shape[1]
+        self.n_features_in_ = len(data.encoder.by_input_column(np.zeros(data.values.shape[1])))
         if data.feature_names is not None:
             self.feature_names_in_ = data.feature_names
         return self
@@ -110,11 +117,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self.adopt(data)
         return data
 
-    def _read(self, X: Any) -> np.ndarray:
+    def _read(self, X: Any) -> Features:
         """Check and encode rows to predict."""
         if not hasattr(self, "encoder_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call `fit` first.")
-        X = as_table(X)
+        X = as_table(self.encoder_.select(X))
         # scikit-learn's check costs more than predicting a row, so it runs only on a mismatch.
         names = X.columns.tolist() if isinstance(X, pd.DataFrame) else None
         expected = self.encoder_.names if hasattr(self, "feature_names_in_") else None
@@ -124,11 +131,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             texts = [str(name) for name in names or ()]
             if texts != self.encoder_.names and sorted(texts) == sorted(self.encoder_.names):
                 raise ValueError("The columns must be in the same order as they were in `fit`.")
-        return self.encoder_.encode(X)
+        return self.encoder_.transform(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.input_tags.string = True
         return tags
 
@@ -142,7 +150,7 @@ class ScoringClassifier(TableClassifier):
     def fit_encoded(self, data: Rows) -> Self:
         raise NotImplementedError
 
-    def encoded_scores(self, values: np.ndarray) -> np.ndarray:
+    def encoded_scores(self, features: Features) -> np.ndarray:
         raise NotImplementedError
 
     def predict_proba(self, X: Any) -> np.ndarray:

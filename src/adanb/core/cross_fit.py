@@ -3,12 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from adanb._utils.threads import Threads
 from adanb.core.base import Rows, ScoringClassifier
 from adanb.core.folds import Fold, held_rows, make_folds
 from adanb.core.members import fit_member, member_log_proba, member_proba, seeded_clone
 from adanb.core.row_scores import RowScores
+from adanb.core.thresholded import ThresholdedClassifier
 
 _FEWEST_ROWS = 20  # to score out of fold
 
@@ -48,7 +50,10 @@ class CrossFit:
 
     def fit_voter(self, data: Rows) -> Any:
         """Return a model whose scores are to be blended with others."""
-        return fit_member(self.estimator, data, self.seed)
+        voter = self.estimator
+        if isinstance(voter, ThresholdedClassifier):
+            voter = clone(voter).set_params(class_weight=None)
+        return fit_member(voter, data, self.seed)
 
     def oof_scores(self) -> RowScores:
         """Score each row by a model that did not train on it."""
@@ -68,7 +73,7 @@ class CrossFit:
 
         def score(fold: Fold) -> tuple[np.ndarray, np.ndarray | None]:
             model = self.fit_voter(data.take(fold.sampled(self.seed, self.most_fold_rows).train))
-            scores = member_log_proba(model, data.values[fold.held], data).astype(np.float32)
+            scores = member_log_proba(model, data.take(fold.held), data).astype(np.float32)
             return scores, _importances(model)
 
         scores, importances = zip(*self.threads.map(score, folds, "Judging"), strict=True)
@@ -77,7 +82,7 @@ class CrossFit:
     def in_sample_scores(self, model: Any) -> RowScores:
         """Score each row by the plain `model`, as the paper's rule does."""
         with np.errstate(divide="ignore"):
-            scores = np.log(member_proba(model, self.data.values, self.data))
+            scores = np.log(member_proba(model, self.data, self.data))
         return RowScores(self.data.given, [scores], _importances(model))
 
 
@@ -96,7 +101,7 @@ def fit_and_score(
             scores = part.in_sample_scores(model := part.fit())
         else:
             scores, model = part.oof_scores(), part.fit()
-    if hasattr(model, "fit_decision"):
+    if isinstance(model, ThresholdedClassifier):
         model.fit_decision(data)
     return model, scores
 

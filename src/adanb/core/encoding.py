@@ -2,7 +2,8 @@
 
 An encoded table is a float array of shape (n_rows, n_columns). A category column holds each
 value's position among the column's sorted training values. NaN stands for a missing cell, an
-infinite one, or a category that training did not see. A column of free text is all NaN.
+infinite one, or a category that training did not see. `encode` leaves a column of free text all
+NaN; `transform` adds its terms.
 """
 
 from collections import defaultdict
@@ -13,12 +14,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
 from adanb._utils.errors import InputError
 from adanb.columns import frames
 from adanb.columns.dates import elapsed
 from adanb.columns.schema import Column, Schema
+from adanb.core.features import Features
+from adanb.core.sparse_encoding import SparseEncoder, TextEncoder
 
 # HistGradientBoosting refuses a categorical column with more values.
 _MAX_DECLARED_CATEGORIES = 255
@@ -26,12 +30,17 @@ _CELLS_WORTH_SHRINKING = 1_000_000
 _CELLS_PER_BLOCK = 1_000_000
 
 
-def as_table(X: Any) -> pd.DataFrame | np.ndarray:
+def as_table(X: Any) -> pd.DataFrame | np.ndarray | csr_array:
     """Check that `X` is a table with at least one cell, without converting its cells."""
     if isinstance(X, pd.DataFrame) and X.size:
         return X
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
         return np.asarray(X)
+    if issparse(X):
+        X = csr_array(check_array(X, accept_sparse="csr", ensure_all_finite=False), copy=True)
+        X.sum_duplicates()
+        X.eliminate_zeros()
+        return X
     if isinstance(X, list | tuple):
         X = np.array(X, dtype=object)  # numpy would turn numbers beside text into text
     elif hasattr(X, "to_pandas"):
@@ -52,12 +61,48 @@ class TableEncoder:
         `schema` as JSON; None if `names` and `categories` say it all.
     time_unit : str
         Of dates and durations: "D" for days, or "s" in the models of adanb 0.1.0.
+    sparse : TextEncoder, SparseEncoder or None
+        What gives `Features.sparse`.
     """
 
     names: list[str]
     categories: list[list[str] | None]
     rules: str | None = None
-    time_unit: str = "s"
+    time_unit: str = "D"
+    sparse: TextEncoder | SparseEncoder | None = None
+
+    @classmethod
+    def fit_transform(cls, X: Any) -> tuple[Self, Features]:
+        X = as_table(X)
+        if isinstance(X, csr_array):
+            sparse = SparseEncoder.fit(X)
+            if not sparse.is_dense.all():
+                encoder = cls(sparse.names, [None] * len(sparse.names), sparse=sparse)
+                return encoder, sparse.transform(X)
+            X = X.toarray()
+        encoder = cls.fit(X)
+        features = Features(encoder.encode(X))
+        if columns := encoder.text_columns:
+            encoder.sparse, features = TextEncoder.fit_transform(X, columns, features.values)
+        return encoder, features
+
+    def transform(self, X: pd.DataFrame | np.ndarray | csr_array) -> Features:
+        """Encode what `as_table` gives."""
+        if isinstance(self.sparse, SparseEncoder):
+            return self.sparse.transform(X)
+        values = self.encode(X.toarray() if isinstance(X, csr_array) else X)
+        return self.sparse.transform(X, values) if self.sparse else Features(values)
+
+    @property
+    def sparse_hosts(self) -> np.ndarray:
+        """For each sparse column, the dense one that it belongs to."""
+        return self.sparse.hosts if self.sparse else np.arange(0)
+
+    def by_input_column(self, amounts: np.ndarray) -> np.ndarray:
+        """Turn an amount for each encoded column into one for each column that `fit` was given."""
+        if isinstance(self.sparse, SparseEncoder):
+            return self.sparse.by_input_column(amounts)
+        return amounts
 
     @classmethod
     def fit(cls, X: Any) -> Self:
@@ -67,7 +112,7 @@ class TableEncoder:
         names = names or [f"x{position}" for position in range(X.shape[1])]
         categories: list[list[str] | None] = [None] * X.shape[1]
         if isinstance(X, np.ndarray) and _is_plain(X.dtype):
-            return cls(names, categories, None, "D")
+            return cls(names, categories)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
         schema = frames.schema_of(frame)
         read = {column.name: column for column in schema.columns} if schema else {}
@@ -86,10 +131,10 @@ class TableEncoder:
         if not schema and all(
             c.kind in ("number", "category") and not c.span for c in typed.values()
         ):
-            return cls(names, categories, None, "D")
+            return cls(names, categories)
         columns = [typed.get(at) or Column(name, "number") for at, name in enumerate(names)]
         schema = replace(schema or Schema([], names=names), columns=columns)
-        return cls(names, categories, schema.to_json(), "D")
+        return cls(names, categories, schema.to_json())
 
     @cached_property
     def schema(self) -> Schema:
@@ -222,6 +267,15 @@ class TableEncoder:
                 texts = [a if a in code_of else b for a, b in zip(texts, respelled, strict=True)]
         # A missing cell's code is -1.
         return np.array([code_of.get(text, np.nan) for text in [*texts, missing]])[codes]
+
+    def as_input(self, features: Features, model: Any) -> pd.DataFrame | csr_array:
+        """`as_frame`, but a sparse matrix stays as it came, as does a `Pipeline`'s free text."""
+        if isinstance(self.sparse, SparseEncoder):
+            return features.raw
+        frame = self.as_frame(features.values, model)
+        for i, position in enumerate(self.text_columns if hasattr(model, "steps") else ()):
+            frame.isetitem(position, features.raw.iloc[:, i].astype("str").fillna("").array)
+        return frame
 
     def as_frame(self, values: np.ndarray, model: Any = None) -> pd.DataFrame:
         """Dress an encoded table for any classifier.

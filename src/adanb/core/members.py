@@ -1,6 +1,6 @@
 """Using any classifier as a part of one of ours.
 
-adanb's own classifiers take the encoded rows as they are. Others get `TableEncoder.as_frame`.
+adanb's own classifiers take the encoded rows as they are. Others get `TableEncoder.as_input`.
 """
 
 from numbers import Integral
@@ -15,6 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
 from adanb.core.base import Rows, ScoringClassifier, TableClassifier
+from adanb.core.features import Features
 from adanb.core.probabilities import log_softmax, softmax
 
 # A forest's probability of 0 means "under one tree's vote", not "impossible".
@@ -65,40 +66,40 @@ def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
     if data.groups is not None and has_fit_parameter(member, "groups"):
         extras["groups"] = data.groups
     member.fit(
-        data.encoder.as_frame(data.values, member),
+        data.encoder.as_input(data, member),
         _layout(data)[0][data.labels].to_numpy(),
         **extras,
     )
     return member
 
 
-def member_votes(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
+def member_votes(member: Any, features: Features, owner: Rows | TableClassifier) -> np.ndarray:
     """Return the position among the owner's classes of the member's prediction for each row."""
     if isinstance(member, ScoringClassifier):
-        return member.encoded_scores(values).argmax(axis=1).astype(np.int32)
+        return member.encoded_scores(features).argmax(axis=1).astype(np.int32)
     classes, encoder = _layout(owner)
-    return classes.get_indexer(member.predict(encoder.as_frame(values, member))).astype(np.int32)
+    return classes.get_indexer(member.predict(encoder.as_input(features, member))).astype(np.int32)
 
 
-def member_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
+def member_proba(member: Any, features: Features, owner: Rows | TableClassifier) -> np.ndarray:
     """Return a probability for each of the owner's classes, even one the member never saw."""
     if isinstance(member, ScoringClassifier):
-        return softmax(member.encoded_scores(values))
+        return softmax(member.encoded_scores(features))
     classes, encoder = _layout(owner)
     if not hasattr(member, "predict_proba"):
-        return np.eye(len(classes))[member_votes(member, values, owner)]
-    proba = np.zeros((len(values), len(classes)))
+        return np.eye(len(classes))[member_votes(member, features, owner)]
+    proba = np.zeros((len(features), len(classes)))
     proba[:, classes.get_indexer(member.classes_)] = member.predict_proba(
-        encoder.as_frame(values, member)
+        encoder.as_input(features, member)
     )
     return proba
 
 
-def member_log_proba(member: Any, values: np.ndarray, owner: Rows | TableClassifier) -> np.ndarray:
+def member_log_proba(member: Any, features: Features, owner: Rows | TableClassifier) -> np.ndarray:
     """Return the logarithm of `member_proba`, kept finite."""
     if isinstance(member, ScoringClassifier):
-        return np.maximum(log_softmax(member.encoded_scores(values)), _LEAST_LOG_PROBABILITY)
-    return np.log(member_proba(member, values, owner) + _LEAST_PROBABILITY)
+        return np.maximum(log_softmax(member.encoded_scores(features)), _LEAST_LOG_PROBABILITY)
+    return np.log(member_proba(member, features, owner) + _LEAST_PROBABILITY)
 
 
 def _layout(owner: Rows | TableClassifier) -> tuple[pd.Index, Any]:

@@ -36,5 +36,7 @@ class BaggingClassifier(TableClassifier):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        values = self._read(X)
-        return np.mean([member_proba(member, values, self) for member in self.estimators_], axis=0)
+        features = self._read(X)
+        return np.mean(
+            [member_proba(member, features, self) for member in self.estimators_], axis=0
+        )

@@ -48,14 +48,19 @@ class AdaNBClassifier(NoiseFilteredClassifier):
     def _with_exponents(self, learner: Any, kept: Rows) -> Any:
         if self.rule != "posterior" or not hasattr(learner, "weigh_attributes"):
             return learner
-        importances = self.noise_report_.importances
+        importances, n_columns = self.noise_report_.importances, kept.values.shape[1]
         kept = kept.reweighted(class_factors(learner.class_weight, kept)[kept.labels])
-        is_known = self.noise_report_.transition_matrix is not None
-        if is_known and importances is not None and importances.any():
+        is_known = not self.noise_report_.is_near_chance
+        # A sparse matrix has more columns than exponents.
+        if (
+            is_known
+            and importances is not None
+            and importances.any()
+            and len(importances) == n_columns
+        ):
             learner.weigh_attributes(kept, np.sqrt(importances / importances.max()))
         else:
             # Near chance, importances are mostly noise, and each exponent must pay its way (AIC).
-            n_columns = kept.values.shape[1]
             learner.weigh_attributes(kept, np.ones(n_columns), least_gain=n_columns)
         return learner
 
@@ -111,11 +116,11 @@ class NBAdaClassifier(NoiseFilteredClassifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""
-        values = self._read(X)
+        features = self._read(X)
         if not self.votes_[1:].any():
-            return member_proba(self.learner_, values, self)
-        scores = self.votes_[0] * self.learner_.encoded_scores(values) + self.offsets_
+            return member_proba(self.learner_, features, self)
+        scores = self.votes_[0] * self.learner_.encoded_scores(features) + self.offsets_
         for vote, voter in zip(self.votes_[1:], (self.judge_, self.linear_), strict=True):
             if voter is not None:
-                scores += vote * member_log_proba(voter, values, self)
+                scores += vote * member_log_proba(voter, features, self)
         return softmax(scores)

@@ -52,9 +52,11 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         True for each dropped training row. No class is ever emptied.
     noise_scores_ : ndarray of shape (n_rows,)
         From 0 to 1, higher for a more suspect row.
+    noise_range_ : (float, float) or None
+        The least and the greatest share of labels that can be random slips. Mistakes that follow
+        a pattern do not show in it; `LabelReview` finds those. None under the other two rules.
     noise_rate_ : float or None
-        The estimated share of wrong labels. None under the other two rules, and where the
-        classifiers are too near chance to tell noise from class overlap.
+        The estimated share of random slips. None unless `noise_range_` excludes 0.
     noise_report_ : NoiseReport
         Gives the suspect rows with suggested labels, and the removals by class.
     learner_ : classifier
@@ -141,6 +143,10 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         return self.noise_report_.scores
 
     @property
+    def noise_range_(self) -> tuple[float, float] | None:
+        return self.noise_report_.noise_range
+
+    @property
     def noise_rate_(self) -> float | None:
         return self.noise_report_.rate
 
@@ -154,8 +160,8 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""
-        values = self._read(X)
-        return member_proba(self.learner_, values, self)
+        features = self._read(X)
+        return member_proba(self.learner_, features, self)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Those of a default part, such as `judge__alpha`, work too."""

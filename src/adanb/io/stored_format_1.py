@@ -25,6 +25,7 @@ KINDS = {
     "Trees": "boosted_trees",
 }
 _FIELDS = {"guides": "thresholds", "trust": "sample_weight", "flips": "transition_matrix"}
+_ABSENT = {"adaboost": ["summary", "validation"], "nb": ["terms"], "nb_ada": ["linear"]}
 _IN_THE_REPORT = {"noise_mask_", "noise_scores_", "noise_rate_"}
 
 
@@ -33,8 +34,10 @@ def migrate(name: str, arguments: Fields, fitted: Fields) -> tuple[str, Fields, 
     kind = KINDS[name]
     arguments = {_FIELDS.get(key, key): value for key, value in arguments.items()}
     fitted = {k.removesuffix("_"): value for k, value in fitted.items() if k not in _IN_THE_REPORT}
-    if kind == "adaboost" and fitted:
-        fitted["validation"] = None
-    if kind == "nb_ada" and fitted:
-        fitted |= {"linear": None, "votes": np.append(fitted["votes"], 0)}
+    if kind == "encoder":
+        arguments["time_unit"] = "s"
+    if fitted:
+        fitted |= dict.fromkeys(_ABSENT.get(kind, ()))
+    if fitted and kind == "nb_ada":
+        fitted["votes"] = np.append(fitted["votes"], 0)
     return kind, arguments, fitted

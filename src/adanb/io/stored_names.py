@@ -37,6 +37,7 @@ STORED = {
         feature_importances="feature_importances_",
         offsets="offsets_",
         settings="settings_",
+        summary="summary_",
         trees="trees_",
         validation="validation_",
     ),
@@ -54,6 +55,7 @@ STORED = {
         **_CLASSIFIER,
         coefficients="coefficients_",
         offsets="offsets_",
+        sparse="sparse_",
         terms="terms_",
     ),
     "nb": _stored(
@@ -63,6 +65,7 @@ STORED = {
         class_prior="class_prior_",
         gaussians="gaussians_",
         tables="tables_",
+        terms="terms_",
     ),
     "nb_ada": _stored(
         "hybrid.classifiers.NBAdaClassifier",
@@ -119,7 +122,14 @@ STORED = {
         class_codes="class_codes",
         class_weights="class_weights",
     ),
-    "encoder": _stored("core.encoding.TableEncoder", names="names", categories="categories"),
+    "encoder": _stored(
+        "core.encoding.TableEncoder",
+        names="names",
+        categories="categories",
+        rules="rules",
+        time_unit="time_unit",
+        sparse="sparse",
+    ),
     "gaussians": _stored("naive_bayes.gaussians.Gaussians", means="means", deviations="deviations"),
     "given_labels": _stored(
         "core.row_scores.GivenLabels",
@@ -154,6 +164,8 @@ STORED = {
         importances="importances",
         shortlist="shortlist",
         corrected="corrected",
+        noise_range="noise_range",
+        suspected="suspected",
     ),
     "row_scores": _stored(
         "core.row_scores.RowScores",
@@ -162,6 +174,22 @@ STORED = {
         importances="importances",
         shortlist="shortlist",
     ),
+    "sparse_encoder": _stored("core.sparse_encoding.SparseEncoder", is_dense="is_dense"),
+    "sparse_logistic": _stored(
+        "linear.sparse_logistic.SparseLogistic",
+        columns="columns",
+        coefficients="coefficients",
+        dense_coefficients="dense_coefficients",
+        offsets="offsets",
+    ),
+    "sparse_summary": _stored(
+        "boosting.sparse_summary.SparseSummary", terms="terms", classes="classes", counts="counts"
+    ),
+    "term_counts": _stored("core.term_counts.TermCounts", counts="counts", hosts="hosts"),
+    "text_encoder": _stored(
+        "core.sparse_encoding.TextEncoder", columns="columns", vocabularies="vocabularies"
+    ),
     "threshold": _stored("core.decision.Threshold", positive="positive", probability="probability"),
     "validation": _stored("core.row_scores.Validation", rows="rows", scores="scores"),
+    "vocabulary": _stored("core.vocabulary.Vocabulary", words="words", pairs="pairs", idf="idf"),
 }

@@ -8,6 +8,8 @@ from scipy.linalg import cho_factor, cho_solve
 from adanb._utils.threads import Threads
 from adanb.core.base import Rows, ScoringClassifier
 from adanb.core.blas import one_blas_thread
+from adanb.core.features import Features
+from adanb.linear.sparse_logistic import SparseLogistic
 from adanb.linear.terms import MOST_TERMS, Terms, class_sums
 
 # A larger table is sampled, to about this many cells within these numbers of rows.
@@ -23,6 +25,8 @@ class LinearClassifier(ScoringClassifier):
     Unlike naive Bayes it allows for correlated columns. The covariance is shrunk towards that of
     unrelated terms, by a prior worth one row for each term, so there is nothing to tune. In the
     hybrids it ranks wrong labels as well as a ridge logistic regression, and needs no iterations.
+    Free text and sparse columns have no such covariance, so for them a ridge logistic regression
+    follows, on their terms and on these scores.
 
     Attributes
     ----------
@@ -44,7 +48,14 @@ class LinearClassifier(ScoringClassifier):
         return self.fit_encoded(self._read_training(X, y, sample_weight))
 
     def fit_encoded(self, data: Rows) -> Self:
-        priors, data = data.priors, _sample(data.weighted())
+        data = data.weighted()
+        self._fit_dense(_sample(data), data.priors)
+        self.sparse_: SparseLogistic | None = None
+        if data.sparse is not None:
+            self.sparse_ = SparseLogistic.fit(data, self.encoded_scores(data))
+        return self
+
+    def _fit_dense(self, data: Rows, priors: np.ndarray) -> None:
         shares = data.weights / data.weights.sum()
         with one_blas_thread():
             self.terms_ = Terms.fit(data)
@@ -63,14 +74,14 @@ class LinearClassifier(ScoringClassifier):
         midpoints = np.einsum("kt,tk->k", centre + means / 2, self.coefficients_)
         with np.errstate(divide="ignore"):
             self.offsets_ = np.log(priors) - midpoints
-        return self
 
-    def encoded_scores(self, values: np.ndarray) -> np.ndarray:
+    def encoded_scores(self, features: Features) -> np.ndarray:
         with one_blas_thread():
             blocks = Threads().map_blocks(
-                lambda block, _: self.terms_.multiply(block, self.coefficients_), values
+                lambda block, _: self.terms_.multiply(block, self.coefficients_), features.values
             )
-        return np.concatenate(blocks) + self.offsets_
+        scores = np.concatenate(blocks) + self.offsets_
+        return self.sparse_.scores(features.sparse, scores) if self.sparse_ else scores
 
 
 def _sample(data: Rows) -> Rows:

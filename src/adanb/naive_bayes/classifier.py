@@ -9,17 +9,22 @@ from sklearn.utils.validation import check_is_fitted
 from adanb._utils.threads import Threads
 from adanb.core.base import Rows, ScoringClassifier
 from adanb.core.cross_fit import CrossFit
+from adanb.core.features import Features
 from adanb.core.parameters import NAIVE_BAYES, check_parameters
+from adanb.core.term_counts import TermCounts
 from adanb.core.thresholded import ThresholdedClassifier
 from adanb.naive_bayes.counts import Tables, add_slots
 from adanb.naive_bayes.exponents import fit_exponents
 from adanb.naive_bayes.gaussians import Gaussians
 
+_TERMS_DESCRIBED = 20
+
 
 class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
     """Naive Bayes on mixed columns (Ahammed, Harangi and Hajdu, 2021, section 3.2).
 
-    Each column has one likelihood. Missing cells and unseen categories are left out.
+    Each column has one likelihood. Missing cells and unseen categories are left out. Free text
+    adds a multinomial over its terms, as do the rarely set columns of a sparse matrix.
 
     Parameters
     ----------
@@ -93,6 +98,7 @@ class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
         n_bins = self._bins_for(max(data.weights.sum(), len(data.labels)) / len(data.classes))
         is_gaussian = self.all_gaussian | ((data.encoder.n_categories == 0) & (n_bins == 1))
         self.tables_ = None if is_gaussian.all() else Tables.fit(data, n_bins)
+        self.terms_ = None if data.sparse is None else TermCounts.fit(data)
         self.gaussians_ = None
         if is_gaussian.any():
             is_shared = self.variance_floor == "shared"
@@ -113,10 +119,13 @@ class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
         """Set the exponents to `start` or, where every column has a table, fit them from there."""
         self.attribute_weights_ = start
         if self.tables_ and not self.gaussians_:
-            fitted, gain = fit_exponents(self.tables_, data.weighted(), self.alpha, start)
+            fitted, gain = fit_exponents(
+                self.tables_, self.terms_, data.weighted(), self.alpha, start
+            )
             self.attribute_weights_ = fitted if gain > least_gain else start
 
-    def encoded_scores(self, values: np.ndarray) -> np.ndarray:
+    def encoded_scores(self, features: Features) -> np.ndarray:
+        values = features.values
         with np.errstate(divide="ignore"):
             scores = np.tile(np.log(self.class_prior_), (len(values), 1))
         if gaussians := self.gaussians_:
@@ -128,6 +137,8 @@ class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
             Threads().map_blocks(
                 lambda block, rows: add_slots(tables.slots(block), by_slot, scores[rows]), values
             )
+        if self.terms_:
+            scores += self.terms_.scores(features.sparse, self.alpha, self.attribute_weights_)
         return scores
 
     def describe(self) -> str:
@@ -143,6 +154,11 @@ class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
                 parts.append((name, pd.DataFrame(rows, ["mean", "deviation"])))
             elif self.tables_ and self.tables_.sizes[column] > 1:
                 parts.append((name, self.tables_.describe(column, self.encoder_, by_slot)))
+        if self.terms_ and (sparse := self.encoder_.sparse):
+            by_term = self.terms_.log_likelihoods(self.alpha)
+            telling = np.argsort(-np.ptp(by_term, axis=1), kind="stable")[:_TERMS_DESCRIBED]
+            terms = pd.DataFrame(np.exp(by_term[telling]), list(map(sparse.name, telling)))
+            parts.append(("The most telling terms", terms))
         return "\n\n".join(
             f"{title}\n{table.set_axis(self.classes_, axis=1).to_string(float_format='%.4g')}"
             for title, table in parts

@@ -11,6 +11,7 @@ from adanb._utils.threads import as_block
 from adanb.core.base import Rows
 from adanb.core.optimising import minimise
 from adanb.core.probabilities import log_softmax
+from adanb.core.term_counts import TermCounts
 from adanb.naive_bayes.counts import Tables, add_slots
 
 _MOST_TERMS = 60_000_000  # rows x columns x classes; a larger table is sampled
@@ -20,7 +21,7 @@ _PULL = 2.0  # towards the starting proportions, in units of one row's log-likel
 
 
 def fit_exponents(
-    tables: Tables, data: Rows, alpha: float, start: np.ndarray
+    tables: Tables, terms: TermCounts | None, data: Rows, alpha: float, start: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Return an exponent a column, and the log-likelihood gained over the best multiple of `start`.
 
@@ -37,12 +38,18 @@ def fit_exponents(
     own_count = (tables.log_likelihoods(alpha, left_out=1) - by_slot)[slots, labels[:, None]]
     # Steps are scaled by how much a column can say, which evens out the curvature.
     spread = by_slot.var(axis=1) * tables.counts.sum(axis=1) / data.weights.sum()
-    scales = 1 / np.sqrt(np.add.reduceat(spread, tables.starts) + 30 / len(labels))
+    spread = np.add.reduceat(spread, tables.starts)
+    by_host = terms.left_out_scores(data, alpha) if terms else {}
+    for host, term_scores in by_host.items():
+        spread[host] += term_scores.var(axis=1).mean()
+    scales = 1 / np.sqrt(spread + 30 / len(labels))
 
     def evidence(exponents: np.ndarray) -> np.ndarray:
         scores = np.zeros((len(labels), len(log_priors)))
         add_slots(slots, by_slot * np.repeat(exponents, tables.sizes)[:, None], scores)
         scores[every_row, labels] += np.einsum("ij,j", own_count, exponents)
+        for host, term_scores in by_host.items():
+            scores += exponents[host] * term_scores
         return scores
 
     def loss_and_slopes(scores: np.ndarray) -> tuple[float, np.ndarray]:
@@ -65,6 +72,8 @@ def fit_exponents(
         loss, residuals = loss_and_slopes(evidence(steps * scales))
         gradient = np.einsum("i,ij", residuals[every_row, labels], own_count)
         _add_gradient(slots, by_slot, residuals, gradient)
+        for host, term_scores in by_host.items():
+            gradient[host] += np.einsum("ij,ij", term_scores, residuals)
         drift = steps * scales - centre
         return loss + pull * (drift @ drift) / 2, (gradient + pull * drift) * scales
 

@@ -17,7 +17,7 @@ class TreeClassifier(TableClassifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the shares of `classes_` among the training rows of each row's leaf."""
-        values = self._read(X)
+        values = self._read(X).values
         return self.tree_.probabilities(values, len(self.classes_))
 
     def get_n_nodes(self) -> int:
