@@ -76,6 +76,7 @@ FORMS = {
     "repeated header": CLEAN.replace("28", HEADER + "28"),
     "joined files": "\ufeff" + CLEAN.replace("28", "\ufeff" + HEADER.upper() + "28"),
     "survey questions": HEADER + 'Age?,Spent?,Where?,Gone?\n"{""Id"":1}",{2},{3},{4}\n' + BODY,
+    "a rule": HEADER + "---,-----,----,-----\n" + BODY,
     "one unit": HEADER + "years,,,class\n" + BODY,
     "R's write.csv": '"",' + re.sub(r"\n(\d\d)", r'\n"\1",\1', CLEAN),
     "R's write.table": re.sub(

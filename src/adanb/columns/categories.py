@@ -5,6 +5,7 @@ such columns, so a library call's overhead would cost more than the work.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -62,7 +63,7 @@ def _loosely(text: str) -> str:
     """What survives a spreadsheet: not letter case, spare zeros or the decimal mark."""
     if len(text) < 16 and _NUMBER.fullmatch(text):
         return repr(_as_number(text))
-    return text.casefold().removesuffix(".")
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
 def _as_number(text: str) -> float:

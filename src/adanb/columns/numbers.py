@@ -66,7 +66,7 @@ def _is_string(column: pa.ChunkedArray) -> bool:
 
 
 def _with_commas(texts: pa.ChunkedArray) -> list[str]:
-    return list(texts.filter(pc.match_substring(texts, ",")).unique().to_pylist())
+    return list(texts.filter(pc.match_substring(texts, ","))[:_FIRST_CELLS].to_pylist())
 
 
 def plain_numbers(column: pa.ChunkedArray, mark: str | None) -> np.ndarray | None:

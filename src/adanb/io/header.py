@@ -148,6 +148,8 @@ def _is_wording(rows: list[Row], values: Collection[str]) -> bool:
     if len(rows) < 2 or any(cell.strip() in values for cell in rows[0]):
         return False
     row, *below = rows
+    if not "".join(row).strip("-= "):  # a rule, or dashes for no unit
+        return True
     words, numbers, recurring, new = _compare(row, below)
     # Above texts alone, one odd row may be data. Survey tools repeat a word, and leave gaps.
     is_survey = len(row) > _filled(row) > len(set(row) - {""})
