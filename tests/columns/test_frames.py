@@ -53,8 +53,8 @@ def test_the_rules_outlast_arrow_files_and_model_files(path, tmp_path):
     X.to_feather(tmp_path / "X.arrow")
     model = NaiveBayesClassifier().fit(pd.read_feather(tmp_path / "X.arrow")[2:], y[2:])
     adanb.save(model, tmp_path / "m.adanb")
-    encoder = adanb.load(tmp_path / "m.adanb").encoder_
-    np.testing.assert_array_equal(encoded(encoder, pd.read_csv(path)), model.encoder_.encode(X))
+    from_raw = adanb.load(tmp_path / "m.adanb").predict_proba(pd.read_csv(path))
+    np.testing.assert_array_equal(from_raw, model.predict_proba(X))
 
 
 def test_a_raw_frame_is_typed_as_its_file_is(path):

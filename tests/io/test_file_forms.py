@@ -252,6 +252,8 @@ def test_row_numbers_are_a_spreadsheets(saved):
     dataset = read_dataset(saved(text), "y")
     assert dataset.row_numbers.tolist() == [4, 7, 9]
     assert "Left out 1 row with no label (row 6)." in dataset.summary()
+    notes = read_dataset(saved(CLEAN.replace("28", ",,,\n28") + ",,,\n\n"), "churn").notes
+    assert notes == ["Left out 1 row with no cell filled (row 4)."]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """New rows take the training file's types, however they are saved."""
 
+import zipfile
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -37,6 +40,15 @@ def only_row(path, schema, **settings):
 )
 def test_one_row(saved, schema, text):
     assert only_row(saved(text), schema) == EXPECTED
+
+
+def test_the_schema_of_a_kept_project_opens():
+    with zipfile.ZipFile(Path(__file__).parents[1] / "kept" / "project-0.1.0.zip") as project:
+        texts = [project.read(name) for name in project.namelist() if name.endswith("schema.json")]
+    assert texts
+    for schema in map(Schema.from_json, texts):
+        assert schema.target in schema.names
+        assert {(c.first_year, c.span) for c in schema.columns} == {(1940, None)}
 
 
 def test_typed_formats(tmp_path, schema):

@@ -13,7 +13,7 @@ from adanb._utils.errors import InputError
 from adanb._utils.wording import counted, quoted
 from adanb.columns.values import as_text, fold, tidy
 
-__all__ = ["Cells", "as_text", "counted", "fold", "is_position", "left_out", "quoted", "tidy"]
+__all__ = ["Cells", "as_text", "counted", "is_position", "left_out"]
 
 
 @dataclass

@@ -29,7 +29,10 @@ def without_spare_columns(cells: Cells, keep: int = 1) -> Cells:
 
 def without_spare_rows(cells: Cells) -> Cells:
     """Leave out empty rows, repeats of the header and closing rows of totals."""
-    cells = cells.without_rows(_rows_made_of(cells, [""]))
+    empty = _rows_made_of(cells, [""])
+    # Those at the end are only the file's margin, but a gap shifts the rows below it.
+    is_gap = empty + np.arange(len(empty), 0, -1) < len(cells.row_numbers)
+    cells = cells.without_rows(empty[~is_gap]).without_rows(empty[is_gap], "with no cell filled")
     cells = cells.without_rows(_repeated_headers(cells), "repeating the header")
     return cells.without_rows(_totals(cells), "of totals")
 

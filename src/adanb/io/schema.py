@@ -1,5 +1,0 @@
-"""Moved to `adanb.columns.schema`."""
-
-from adanb.columns.schema import Column, Schema
-
-__all__ = ["Column", "Schema"]
