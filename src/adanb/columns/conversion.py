@@ -206,6 +206,6 @@ def _check_percent_signs(column: Column, numbers: np.ndarray) -> None:
 
 
 def _shown(number: float, column: Column) -> str:
-    if column.kind == "date":
+    if column.kind == "date" and abs(number) < _EIGHT_DIGITS:
         return str(np.datetime64(int(number // 1), "D"))
     return f"{number * 100:g}%" if column.unit == "%" else f"{number:,.10g}"

@@ -99,7 +99,7 @@ def _column(
     for token in tokens:
         try:
             values.append(None if token in _MISSING else _value(_unquoted(token), kind, declared))
-        except ValueError:
+        except (ValueError, re.error):  # strptime raises the latter for a faulty format
             raise InputError(
                 f"{quoted([_unquoted(token)])} in row {row_numbers[cells.index(token)]} does not "
                 f"fit the declaration of {name!r}."
