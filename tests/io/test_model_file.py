@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 import adanb
 from adanb.io.model_file import FORMAT_VERSION
+from adanb.io.stored_names import STORED
 
 X = pd.DataFrame({"sky": ["sun", "sun", None, "rain"] * 5, "wind": [2, None, 30, 25] * 5})
 CODES = [0, 0, 1, 1] * 5
@@ -137,3 +138,84 @@ def test_a_file_builds_nothing_off_the_list(contents, message, path):
     write_by_hand(path, contents, bytes(8))
     with pytest.raises(adanb.InputError, match=message):
         adanb.load(path)
+
+
+def fitted_state(value):
+    """Yield (owner, name) for each attribute that a model holds, at any depth."""
+    for item in value if isinstance(value, list) else [value]:
+        if type(item).__module__.startswith("adanb"):
+            is_estimator = hasattr(item, "get_params")
+            for name in vars(item).keys() - (item.get_params().keys() if is_estimator else set()):
+                if not name.startswith("_") and name not in ("schema", "noise_report_"):
+                    yield item, name
+                    yield from fitted_state(getattr(item, name))
+
+
+def edits(value):
+    if isinstance(value, list):
+        yield from (value[:-1], value + value[-1:])
+    elif isinstance(value, int):
+        yield from (value + 1, value - 1)
+    elif isinstance(value, np.ndarray) and value.size:
+        yield from (value[:-1], np.concatenate([value, value[-1:]]), value[..., :-1])
+        for cell in {"f": [np.nan, np.inf, -1, 0], "i": [-7, 10**6]}.get(value.dtype.kind, []):
+            edited = value.copy()
+            edited.flat[value.size * 2 // 3] = np.array(cell).astype(value.dtype)
+            yield edited
+
+
+@pytest.fixture(scope="module")
+def rich_table():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=150)
+    words = np.array(["red", "green", "blue", "late", "bill", "call", "help", "price"])
+    X = pd.DataFrame(
+        {
+            "size": np.where(rng.random(150) < 0.1, np.nan, y + rng.normal(size=150)),
+            "kind": words[y + rng.integers(2, size=150)],
+            "note": [" ".join(words[label + rng.integers(6, size=6)]) for label in y],
+        }
+    )
+    return X, y
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        adanb.NBAdaClassifier(learner=adanb.AdaBoostClassifier(5), threshold="balanced"),
+        adanb.NaiveBayesClassifier("gaussian"),
+        adanb.LinearClassifier(),
+        adanb.C45Classifier(),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_an_edited_model_fails_to_load_or_predicts_soundly(model, rich_table, path):
+    X, y = rich_table
+    if "random_state" in model.get_params():
+        model.set_params(random_state=0)
+    n_refused, unsound = 0, []
+    for owner, name in list(fitted_state(model.fit(X, y))):
+        original = getattr(owner, name)
+        for edited in edits(original):
+            vars(owner)[name] = edited
+            adanb.save(model, path)
+            try:
+                loaded = adanb.load(path)
+                assert np.allclose(loaded.predict_proba(X).sum(axis=1), 1)
+                loaded.predict(X)
+            except Exception as error:
+                is_refused = isinstance(error, adanb.InputError) and "is damaged" in str(error)
+                n_refused += is_refused
+                unsound += [f"{type(owner).__name__}.{name}: {error!r}"] * (not is_refused)
+        vars(owner)[name] = original
+    assert not unsound, "\n".join(unsound)
+    assert n_refused > 20
+
+
+def test_every_attribute_is_stored_under_a_name_of_its_own(rich_table):
+    models = [adanb.NBAdaClassifier(threshold="balanced"), adanb.CARTClassifier()]
+    models += [adanb.AdaNBClassifier(), adanb.C45Classifier(), adanb.LinearClassifier()]
+    models = [model.fit(*rich_table) for model in models]
+    listed = {stored.place.rpartition(".")[2]: stored.fields for stored in STORED.values()}
+    for owner, name in fitted_state([*models, models[0].noise_report_]):
+        assert name in listed[type(owner).__name__].values()

@@ -186,9 +186,8 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
             message = "No round of boosting beat chance, so the model predicts the class priors."
             warnings.warn(message, UserWarning, stacklevel=4)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each row's probability of each of `classes_`."""
-        return self.encoded_scores(self._read(X), softmax)
+    def encoded_proba(self, features: Features) -> np.ndarray:
+        return self.encoded_scores(features, softmax)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each class's score or, for two classes, the log-odds of the second."""

@@ -90,6 +90,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         positions = self.decide(self.predict_proba(X))
         return self.classes_[positions]
 
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's probability of each of `classes_`."""
+        return self.encoded_proba(self._read(X))
+
+    def encoded_proba(self, features: Features) -> np.ndarray:
+        raise NotImplementedError
+
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """Return the position in `classes_` that `predict` gives for each row of probabilities."""
         return proba.argmax(axis=1)
@@ -153,9 +160,8 @@ class ScoringClassifier(TableClassifier):
     def encoded_scores(self, features: Features) -> np.ndarray:
         raise NotImplementedError
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each row's probability of each of `classes_`."""
-        return softmax(self.encoded_scores(self._read(X)))
+    def encoded_proba(self, features: Features) -> np.ndarray:
+        return softmax(self.encoded_scores(features))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return the logarithm of `predict_proba`, without its underflow."""

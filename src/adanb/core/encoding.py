@@ -93,6 +93,15 @@ class TableEncoder:
         values = self.encode(X.toarray() if isinstance(X, csr_array) else X)
         return self.sparse.transform(X, values) if self.sparse else Features(values)
 
+    def trial_rows(self) -> Features:
+        """Return a row of zeros and a row of missing cells, to try a model on."""
+        if isinstance(self.sparse, SparseEncoder):
+            return self.sparse.transform(np.full((2, len(self.sparse.is_dense)), [[1], [np.nan]]))
+        values = np.full((2, len(self.names)), [[0], [np.nan]])
+        if self.sparse:
+            return self.sparse.transform(np.full(values.shape, "a b"), values)
+        return Features(values)
+
     @property
     def sparse_hosts(self) -> np.ndarray:
         """For each sparse column, the dense one that it belongs to."""

@@ -16,7 +16,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from adanb.core.base import Rows, ScoringClassifier, TableClassifier
 from adanb.core.features import Features
-from adanb.core.probabilities import log_softmax, softmax
+from adanb.core.probabilities import log_softmax
 
 # A forest's probability of 0 means "under one tree's vote", not "impossible".
 _LEAST_PROBABILITY = 1e-3
@@ -84,7 +84,7 @@ def member_votes(member: Any, features: Features, owner: Rows | TableClassifier)
 def member_proba(member: Any, features: Features, owner: Rows | TableClassifier) -> np.ndarray:
     """Return a probability for each of the owner's classes, even one the member never saw."""
     if isinstance(member, ScoringClassifier):
-        return softmax(member.encoded_scores(features))
+        return member.encoded_proba(features)
     classes, encoder = _layout(owner)
     if not hasattr(member, "predict_proba"):
         return np.eye(len(classes))[member_votes(member, features, owner)]

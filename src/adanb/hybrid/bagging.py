@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from adanb.core.base import TableClassifier
+from adanb.core.features import Features
 from adanb.core.members import draw_seed, fit_member, member_proba
 from adanb.core.parameters import COUNT, check_parameters
 
@@ -35,8 +36,7 @@ class BaggingClassifier(TableClassifier):
         ]
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        features = self._read(X)
+    def encoded_proba(self, features: Features) -> np.ndarray:
         return np.mean(
             [member_proba(member, features, self) for member in self.estimators_], axis=0
         )

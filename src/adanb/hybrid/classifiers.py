@@ -9,6 +9,7 @@ import numpy as np
 from adanb.boosting.classifier import AdaBoostClassifier
 from adanb.core.base import Rows
 from adanb.core.decision import HeldOut, class_factors
+from adanb.core.features import Features
 from adanb.core.members import member_log_proba, member_proba
 from adanb.core.probabilities import softmax
 from adanb.hybrid.filtered import NoiseFilteredClassifier
@@ -114,9 +115,7 @@ class NBAdaClassifier(NoiseFilteredClassifier):
         self.votes_[has_vote], self.offsets_ = blend.factors, blend.offsets + shifts
         return parts.held_out(rows, softmax(blend.scores(scores) + shifts))
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each row's probability of each of `classes_`."""
-        features = self._read(X)
+    def encoded_proba(self, features: Features) -> np.ndarray:
         if not self.votes_[1:].any():
             return member_proba(self.learner_, features, self)
         scores = self.votes_[0] * self.learner_.encoded_scores(features) + self.offsets_

@@ -10,6 +10,7 @@ from sklearn.utils import Tags, get_tags
 from adanb.boosting.classifier import AdaBoostClassifier
 from adanb.core.base import Rows
 from adanb.core.decision import HeldOut, class_factors
+from adanb.core.features import Features
 from adanb.core.members import draw_seed, fit_member, member_proba
 from adanb.core.parameters import DECISION, FILTER, check_parameters
 from adanb.core.probabilities import softmax
@@ -158,9 +159,7 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
             raise AttributeError("Neither the judge nor the learner has feature_importances_.")
         return importances
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each row's probability of each of `classes_`."""
-        features = self._read(X)
+    def encoded_proba(self, features: Features) -> np.ndarray:
         return member_proba(self.learner_, features, self)
 
     def set_params(self, **params: Any) -> Self:

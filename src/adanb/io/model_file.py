@@ -31,6 +31,7 @@ import pandas as pd
 from adanb._utils.errors import InputError
 from adanb._utils.files import replacing
 from adanb.io import stored_format_1
+from adanb.io.stored_checks import check_arrays, check_predicts
 from adanb.io.stored_names import STORED
 
 FORMAT_VERSION = 2
@@ -115,8 +116,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise InputError(f"{path} is damaged: its checksum is wrong. Copy or train it again.")
     try:
         return json.loads(text, object_hook=_Decoder(raw, version))
-    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
-        raise InputError(f"{path} is damaged, or needs a newer adanb: {e}") from e
+    except Exception as error:  # arrays that do not fit can make numpy and numba raise anything
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{path} is damaged, or needs a newer adanb: {cause}") from error
 
 
 def _read_version(first_line: bytes, path: object) -> int:
@@ -174,10 +176,13 @@ def _build(kind: str, arguments: dict[str, Any], fitted: dict[str, Any]) -> Any:
     def renamed(values: dict[str, Any]) -> dict[str, Any]:
         return {fields.get(name, name): value for name, value in values.items()}
 
+    check_arrays(kind, arguments | fitted)
     instance = built(**renamed(arguments) if dataclasses.is_dataclass(built) else arguments)
     if taken := [attribute for attribute in renamed(fitted) if hasattr(built, attribute)]:
         raise ValueError(f"it replaces {class_name}.{taken[0]}.")
     vars(instance).update(renamed(fitted))
+    if "classes" in fitted or "encoder" in fitted:
+        check_predicts(instance)
     return instance
 
 

@@ -76,6 +76,9 @@ class LinearClassifier(ScoringClassifier):
             self.offsets_ = np.log(priors) - midpoints
 
     def encoded_scores(self, features: Features) -> np.ndarray:
+        n_terms = len(self.terms_.numeric_columns) + len(self.terms_.indicator_columns)
+        if len(self.coefficients_) != n_terms:
+            raise ValueError("The coefficients do not match the terms.")
         with one_blas_thread():
             blocks = Threads().map_blocks(
                 lambda block, _: self.terms_.multiply(block, self.coefficients_), features.values

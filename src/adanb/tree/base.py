@@ -1,11 +1,10 @@
 """The base of the classifiers that are one tree."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from adanb.core.base import TableClassifier
+from adanb.core.features import Features
 from adanb.tree.printing import list_rules
 from adanb.tree.structure import LEAF, DecisionTree
 
@@ -15,10 +14,9 @@ class TreeClassifier(TableClassifier):
 
     tree_: DecisionTree
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def encoded_proba(self, features: Features) -> np.ndarray:
         """Return the shares of `classes_` among the training rows of each row's leaf."""
-        values = self._read(X).values
-        return self.tree_.probabilities(values, len(self.classes_))
+        return self.tree_.probabilities(features.values, len(self.classes_))
 
     def get_n_nodes(self) -> int:
         """Return the number of tests and leaves."""
