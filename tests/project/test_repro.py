@@ -152,6 +152,19 @@ def test_one_edit_is_one_row_of_the_diff_and_reruns_only_its_dependants(project)
     assert "plots/fair/figure7.png" in call(project, "git", "status", "--short")
 
 
+def test_an_exported_model_predicts_anywhere(project, tmp_path):
+    for _ in range(2):
+        assert "all 200 rows" in call(project, "adanb", "export", "-o", tmp_path / "m.adanb")
+    assert "--force" in call(project, "adanb", "export", "-o", "params.yaml", fails=True)
+    write_table(tmp_path / "new.csv", rows=50)
+    call(tmp_path, "adanb", "predict", "new.csv", "--model", "m.adanb")
+    model, written = adanb.load(tmp_path / "m.adanb"), pd.read_csv(tmp_path / "predictions.csv")
+    is_flagged = written[f"probability_{POSITIVE}"] >= model.threshold_
+    assert (written["prediction"] == POSITIVE).equals(is_flagged) and 0 < is_flagged.mean() < 1
+    raw = pd.read_csv(tmp_path / "new.csv")
+    assert (model.predict(raw) == POSITIVE).tolist() == is_flagged.tolist()
+
+
 def test_the_graph_is_one_chain_that_forks_for_the_plain_models(finished):
     with Repo(str(finished)) as repo:
         edges = networkx.transitive_reduction(repo.index.graph).edges

@@ -30,7 +30,7 @@ def main() -> None:
 
 @main.command()
 @click.argument("directory", type=PATH)
-@click.option("--data", type=PATH, help="Your table: delimited text, Excel, Parquet or ARFF.")
+@click.option("--data", type=PATH, help="Your table: delimited text, Excel, Parquet, JSON or ARFF.")
 @click.option("--target", metavar="COLUMN", help=TARGET_HELP)
 @click.option("--test", type=PATH, help="A table of test rows, in place of a split.")
 @click.option("--positive", metavar="CLASS", help="Of two classes; by default the rarer.")
@@ -90,6 +90,23 @@ def report(**arguments: Any) -> None:
     from adanb.cli.report import report
 
     report(**arguments)
+
+
+@main.command()
+@click.option("--output", "-o", type=PATH, default="model.adanb", show_default=True)
+@click.option(
+    "--model", type=click.Choice(["nb_ada", "ada_nb"]), default="nb_ada", show_default=True
+)
+@dataset_option
+@force_option
+def export(**arguments: Any) -> None:
+    """Train this project's model on all its rows, and write it as one file.
+
+    `adanb predict --model FILE` and `adanb.load` then use it anywhere.
+    """
+    from adanb.cli.export import export
+
+    export(**arguments)
 
 
 @main.command()
