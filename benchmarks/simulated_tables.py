@@ -39,6 +39,12 @@ def categories(rng, n_rows):
     return pd.DataFrame(cells.T.astype(str)).add_prefix("x"), y
 
 
+def exact_rule(rng, n_rows):
+    cells = rng.integers(5, size=(n_rows, 8))
+    is_met = (cells[:, 0] < 2) | (cells[:, 1] == 0)
+    return pd.DataFrame(cells.astype(str)).add_prefix("x"), is_met.astype(int)
+
+
 TABLES = {
     "two apart": lambda rng, n: gaussians(rng, n, [1, 1], [[0, 0], [2.6, 2.6]]),
     "eight apart": lambda rng, n: gaussians(rng, n, [1] * 8, 3.8 * np.eye(8), 10),
@@ -53,8 +59,11 @@ TABLES = {
     "heavy tails": heavy_tails,
     "many-valued": many_valued,
     "categories": categories,
+    "barely apart": lambda rng, n: gaussians(rng, n, [1, 1], [[0, 0], [2.4, 2.4]]),
+    "exact rule": exact_rule,
 }
-SEPARABLE = ["two apart", "eight apart", "checkerboard", "rare class"]  # over 95% accuracy
+# The best possible accuracy is over 95%; on "barely apart" it is 95.5%.
+SEPARABLE = ["two apart", "eight apart", "checkerboard", "rare class", "barely apart", "exact rule"]
 NOISES = {
     "none": (0.0, "uniform"),
     "5%": (0.05, "uniform"),

@@ -12,8 +12,9 @@ import numpy as np
 
 from adanb.noise.plateau import STANDARD_ERRORS, Plateau, fit_plateau
 
-_SUREST_SHARES = (0.8, 0.5, 0.25, 0.1)  # of a class's rows; the tightest upper limit is taken
-_LEAST_EVIDENCE = 3.0  # for a floor
+_SUREST_SHARES = (0.7, 0.3, 0.1)  # of a class's rows; the tightest upper limit is taken
+_LEAST_EVIDENCE = 4.0  # for a floor
+_STRAY_ROWS = 3  # any table may have so many outliers
 _MOST_ROWS, _MOST_SCORES = 100_000, 4_000_000  # a larger table is sampled
 
 
@@ -36,7 +37,8 @@ def estimate_slips(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarra
         by_label = []  # without slips, each curve still has some evidence by luck
     by_pair = _pair_plateaus(log_proba, labels, weights) if k > 2 else {}
     high = _upper_limit(log_proba, labels, weights)
-    low = min(high, max(_fewest_slips(by_label), _fewest_slips(by_pair.values())) / weights.sum())
+    fewest = max(_fewest_slips(by_label), _fewest_slips(by_pair.values())) - _STRAY_ROWS
+    low = float(np.clip(fewest / weights.sum(), 0, high))
     if low == 0:
         return Slips(0.0, high, None)
     return Slips(low, high, _transitions(by_label, by_pair, np.bincount(labels, weights, k)))
@@ -57,7 +59,9 @@ def _upper_limit(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarray)
         transitions = seen / n_seen[:, np.newaxis]
         priors = _true_priors(transitions, given_shares)
         error = np.clip(priors @ (1 - np.diag(transitions)), 0, 1)
-        limits.append(_wilson_limit(error, 1 / (priors**2 / n_seen).sum()))
+        # Only the slips among the other rows are uncertain: a finite population's correction.
+        unseen = 1 - share * sizes.sum() / len(labels)
+        limits.append(_wilson_limit(error, 1 / (unseen * (priors**2 / n_seen).sum())))
     return float(min(limits))
 
 

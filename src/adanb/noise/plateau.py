@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, ndtr
 
-STANDARD_ERRORS = 2.5  # from an estimate to a limit; over 2, since curves and cuts are searched
+STANDARD_ERRORS = 3.0  # from an estimate to a limit; over 2, since curves and cuts are searched
 # Real overlap fades more slowly than a logistic curve, so this share of it may hide in the floor.
-_HIDDEN_OVERLAP = 0.5
+_HIDDEN_OVERLAP = 0.25
 _BIN_EDGES = np.linspace(-3.2, 3.2, 65)
 _MIDPOINTS = np.linspace(-3.2, 3.2, 129)
 _SLOPES = np.geomspace(0.2, 60, 20)
