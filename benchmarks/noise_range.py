@@ -85,10 +85,11 @@ def main() -> None:
     show_calibration(pd.concat(chances, ignore_index=True))
     separable = runs[runs["table"].isin(SEPARABLE) & (runs["rows"] >= 2000)]
     widths = 100 * (separable["high"] - separable["low"])
-    print(
-        f"\nSeparable classes, 2,000 rows or more: {(widths < 8).sum()} of {len(widths)} ranges"
-        f" are under 8 points wide; median {widths.median():.1f}, widest {widths.max():.1f}."
-    )
+    if len(widths):
+        print(
+            f"\nSeparable classes, 2,000 rows or more: {(widths < 8).sum()} of {len(widths)}"
+            f" under 8 points wide; median {widths.median():.1f}, widest {widths.max():.1f}."
+        )
     if "shift" in runs:
         shifts = 100 * runs["shift"]
         print(f"Shuffling 500 rows: median shift {shifts.median():.1f}, most {shifts.max():.1f}.")

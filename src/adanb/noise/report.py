@@ -38,6 +38,7 @@ class NoiseReport:
     # cells do not show. None for a rule that does not estimate it.
     noise_range: tuple[float, float] | None = None
     suspected: np.ndarray | None = None  # (n_rows,) true for a row to show a person; None is `mask`
+    index: np.ndarray | None = None  # (n_rows,) of the DataFrame that the rows came from
 
     @property
     def changes_rows(self) -> bool:
@@ -69,7 +70,8 @@ class NoiseReport:
                 "given": self.classes[self.labels[rows]],
                 "suggested": self.classes[self.suggested[rows]],
                 "probability": self.probability[rows],
-            }
+            },
+            index=rows if self.index is None else self.index[rows],
         )
 
     def by_class(self) -> pd.DataFrame:
