@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, load_wine, make_blobs
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
@@ -252,6 +254,27 @@ def test_a_gap_fails_no_classifier_and_a_missing_category_still_tells(dtype):
 def test_a_classifier_that_takes_gaps_gets_them(model):
     X = pd.DataFrame({"kind": ["a", None, "b"], "size": [1.0, 2.0, np.nan]})
     assert all(part.isna().sum().tolist() == [1, 1] for part in prepare(X, X, model))
+
+
+def messages(signs):
+    rng, words = (
+        np.random.default_rng(0),
+        [f"w{letter}{other}" for letter in "abcde" for other in "xyz"],
+    )
+    texts = [f"hello {' '.join(rng.choice(words, 6))} {signs[row % 2]} today" for row in range(120)]
+    return pd.DataFrame({"body": [None, *texts[1:]], "size": 1.0}), np.arange(120) % 2
+
+
+def test_any_classifier_can_learn_from_text_and_an_edit_to_it_is_seen(tmp_path):
+    words = make_column_transformer((CountVectorizer(), "body"))
+    classifiers = {"plain": LogisticRegression(), "own": make_pipeline(words, LogisticRegression())}
+
+    def accuracies(*signs):
+        study = run_study({"sms": messages(signs)}, classifiers, folds=2, cache=tmp_path, n_jobs=1)
+        return study.leaderboard()["accuracy"]
+
+    assert (accuracies("lunch", "prize") > 0.95).all()
+    assert (accuracies("lunch", "lunch") < 0.7).all()
 
 
 def test_gaps_are_filled_from_training_rows_alone():

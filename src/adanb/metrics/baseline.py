@@ -42,15 +42,11 @@ def fit_baseline(features: pd.DataFrame, labels: np.ndarray) -> tuple[Pipeline, 
     )
     with_gaps = [place for place in places["number"] if features.iloc[:, place].hasnans]
     categories = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_CATEGORIES)
-    words = make_pipeline(
-        FunctionTransformer(_as_text),
-        TfidfVectorizer(token_pattern=_WORD, max_features=_MOST_WORDS, sublinear_tf=True),
-    )
     columns = make_column_transformer(
         (numbers, places["number"]),
         (FunctionTransformer(pd.isna), with_gaps),
         (categories, places["category"]),
-        *((words, place) for place in places["text"]),
+        *((tf_idf(), place) for place in places["text"]),
     )
     # Single precision halves the time, and the solver stops long before it would matter.
     single = FunctionTransformer(lambda cells: cells.astype(np.float32))
@@ -58,6 +54,14 @@ def fit_baseline(features: pd.DataFrame, labels: np.ndarray) -> tuple[Pipeline, 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "The number of unique classes")
         return model.fit(features, labels), len(rows)
+
+
+def tf_idf() -> Pipeline:
+    """Return a transformer from a column of text, which may have gaps, to its words' weights."""
+    return make_pipeline(
+        FunctionTransformer(_as_text),
+        TfidfVectorizer(token_pattern=_WORD, max_features=_MOST_WORDS, sublinear_tf=True),
+    )
 
 
 def _as_numbers(frame: pd.DataFrame) -> np.ndarray:

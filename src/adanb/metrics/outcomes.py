@@ -102,7 +102,7 @@ def column_kind(dtype: Any) -> str:
 
 def summarise_filter(report: "NoiseReport", flipped: Any = None) -> dict[str, Any]:
     """Count the rows that a filter drops, and those it finds of any `flipped`."""
-    ends = getattr(report, "noise_range", None)
+    ends = report.noise_range
     counts = {
         "rows": len(report.mask),
         "dropped": int(report.mask.sum()),

@@ -13,6 +13,7 @@ from typing import Any
 import joblib
 import numpy as np
 import sklearn
+from pandas.util import hash_pandas_object
 from sklearn.base import clone
 
 import adanb
@@ -20,16 +21,20 @@ from adanb._utils.files import replacing
 from adanb.core import encoding
 from adanb.core.encoding import TableEncoder
 from adanb.core.members import find_params
+from adanb.metrics import baseline
 from adanb.studies import features, fitting
 from adanb.studies.fitting import Outcome, StudyData
 
-_ESTIMATORS = ("core", "noise", "boosting", "naive_bayes", "linear", "tree", "hybrid")
+_ESTIMATORS = ("columns", "core", "noise", "boosting", "naive_bayes", "linear", "tree", "hybrid")
 
 
 def fingerprint_data(data: StudyData) -> str:
     encoder = TableEncoder.fit(data.features)
     values = np.asfortranarray(encoder.encode(data.features), dtype=np.float64)
-    return joblib.hash([values, repr(encoder), data.groups])
+    texts = [
+        hash_pandas_object(data.features.iloc[:, p], index=False) for p in encoder.text_columns
+    ]
+    return joblib.hash([values, np.array(texts), repr(encoder), data.groups])
 
 
 def fingerprint_classifier(classifier: Any) -> str:
@@ -37,7 +42,7 @@ def fingerprint_classifier(classifier: Any) -> str:
     parts = [classifier, *classifier.get_params().values()]
     code = {_fingerprint_module(type(part).__module__) for part in parts if hasattr(part, "fit")}
     # Every fit also passes through these.
-    shared = [Path(str(module.__file__)) for module in (fitting, features, encoding)]
+    shared = [Path(str(module.__file__)) for module in (fitting, features, encoding, baseline)]
     code |= {sklearn.__version__, _digest(shared)}
     return joblib.hash([on_one_thread(classifier), " ".join(sorted(code))])
 

@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import TruncatedSVD
 from sklearn.utils import get_tags
 
 from adanb.core.base import TableClassifier
 from adanb.core.encoding import TableEncoder
+from adanb.metrics.baseline import tf_idf
 
 _MISSING = "(missing)"
+_TEXT_COMPONENTS = 100
 
 
 def prepare(X: pd.DataFrame, X_test: pd.DataFrame, model: Any) -> list[pd.DataFrame]:
@@ -27,7 +30,29 @@ def prepare(X: pd.DataFrame, X_test: pd.DataFrame, model: Any) -> list[pd.DataFr
             column, test_column = values[:, place], test_values[:, place]
             filler = _filler(pd.Series(column), encoder.categories[place])
             column[np.isnan(column)] = test_column[np.isnan(test_column)] = filler
-    return [encoder.as_frame(values, model), encoder.as_frame(test_values, model)]
+    frames = [encoder.as_frame(values, model), encoder.as_frame(test_values, model)]
+    for at in reversed(encoder.text_columns):
+        texts = [rows.iloc[:, at].fillna("").reset_index(drop=True) for rows in (X, X_test)]
+        # As with categories, a `Pipeline` gets the text, to encode in its own way.
+        parts = texts if hasattr(model, "steps") else _as_components(*texts)
+        frames = [
+            pd.concat([frame.iloc[:, :at], part, frame.iloc[:, at + 1 :]], axis=1).rename(
+                columns=str
+            )
+            for frame, part in zip(frames, parts, strict=True)
+        ]
+    return frames
+
+
+def _as_components(text: pd.Series, test_text: pd.Series) -> list[Any]:
+    """Reduce TF-IDF to a few dense columns, since not every classifier takes a sparse matrix."""
+    words = tf_idf()
+    weights = words.fit_transform(text)
+    reduce = TruncatedSVD(min(_TEXT_COMPONENTS, *weights.shape), random_state=0).fit(weights)
+    return [
+        pd.DataFrame(reduce.transform(rows)).add_prefix(f"{text.name}_svd")
+        for rows in (weights, words.transform(test_text))
+    ]
 
 
 def _filler(column: pd.Series, categories: list[str] | None) -> float:
