@@ -3,6 +3,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import eye_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, load_wine, make_blobs
@@ -280,6 +281,11 @@ def test_any_classifier_can_learn_from_text_and_an_edit_to_it_is_seen(tmp_path):
 def test_gaps_are_filled_from_training_rows_alone():
     X, X_test = pd.DataFrame({"size": [1.0, 2.0, 9.0]}), pd.DataFrame({"size": [50, np.nan]})
     assert prepare(X, X_test, LogisticRegression())[1]["size"].tolist() == [50, 2]
+
+
+def test_a_sparse_matrix_is_refused():
+    with pytest.raises(InputError, match="sparse"):
+        run_study({"words": (eye_array(20), np.arange(20) % 2)}, ["nb"])
 
 
 @pytest.mark.parametrize("mistake", [{"test_size": 30}, {"repeats": 0}, {"positive": {"vine": 1}}])

@@ -10,6 +10,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
@@ -104,6 +105,8 @@ def run_study(
 
 
 def _as_study_data(name: str, positive: Any, X: Any, y: Any, groups: Any = None) -> StudyData:
+    if issparse(X):
+        raise InputError(f"{name} is a sparse matrix, but a study takes a frame or an array.")
     X = pd.DataFrame(as_table(X))
     labels, classes = pd.factorize(y if isinstance(y, pd.Series) else np.ravel(y), sort=True)
     if len(labels) != len(X) or labels.min() < 0 or len(classes) < 2:
