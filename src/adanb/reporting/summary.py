@@ -68,11 +68,12 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
 
 def _against_baselines(facts: Facts, score: Score) -> Iterator[str]:
     guess, commonest = score.baselines["guess"], _name(facts, int(np.argmax(facts.train_counts)))
-    line = f"Always guessing {commonest} gets {guess.accuracy:.1%}: {_OF_THE_MODEL[guess.verdict]}."
+    line = f"Always guessing {commonest} gets {guess.accuracy:.1%}"
     if _trades_accuracy(score):
         ours, theirs = (model.measures["balanced_accuracy"] for model in (score, guess))
-        line += f" In balanced accuracy it gets {theirs:.1%}, and the model {ours:.1%}."
-    yield line
+        yield f"{line}, with a balanced accuracy of {theirs:.1%} to the model's {ours:.1%}."
+    else:
+        yield f"{line}: {_OF_THE_MODEL[guess.verdict]}."
     if logistic := score.baselines.get("logistic"):
         sample = f", fitted on {logistic.training_rows:,} rows," if logistic.training_rows else ""
         line = f"Logistic regression{sample} gets {logistic.accuracy:.1%}"
