@@ -3,6 +3,7 @@
     python benchmarks/noisy_labels.py            # every fit; finished ones are remembered
     python benchmarks/noisy_labels.py --full     # the four full sets, clean labels
     python benchmarks/noisy_labels.py --timing   # fit times at 20% noise, each on all cores
+    python benchmarks/noisy_labels.py --classifiers NB+ADA   # alone, on the peers' very splits
 
 It needs the `benchmarks` extra and the data that `real_data.py` describes.
 """
@@ -19,8 +20,7 @@ import adanb
 from adanb._utils.progress import enable_progress
 from adanb.reporting.markdown import table
 
-DESIGN = ["adult", "covertype", "dota2", "isolet", "letter"]
-HELD_OUT = ["spambase", "mushroom", "dry_bean", "bank"]
+SETS = [*PAPER, "letter", "spambase", "mushroom", "dry_bean", "bank"]
 SAMPLED = {"covertype": 40_000, "dota2": 40_000}
 
 BOOSTING = HistGradientBoostingClassifier(early_stopping=True)
@@ -79,11 +79,7 @@ def show_accuracy(fits: pd.DataFrame) -> None:
     noisy = fits[fits["noise"] != "none"]
     for measure, title in ("accuracy", "Accuracy"), ("flip_f1", "F1 of finding flipped rows"):
         by_set = 100 * means(noisy, measure, ["dataset"])
-        parts = {"design sets": DESIGN, "held-out sets": HELD_OUT, "all": DESIGN + HELD_OUT}
-        summary = {
-            f"Mean, {name}": by_set.filter(sets, axis=0).mean() for name, sets in parts.items()
-        }
-        by_set = pd.concat([by_set, pd.DataFrame(summary).T]).rename_axis("dataset")
+        by_set.loc["Mean"] = by_set.mean()
         show(f"{title}, mean under noise", by_set, 2)
     cases = 100 * means(fits, "accuracy", ["dataset", "noise"])
     if {"NB+ADA", *PEERS} <= set(cases):
@@ -92,19 +88,20 @@ def show_accuracy(fits: pd.DataFrame) -> None:
     show("Accuracy in each case", cases)
     show("F1 in each case", 100 * means(noisy, "flip_f1", ["dataset", "noise"]))
 
-    if set(OURS) <= set(cases):
+    if "NB+ADA" in cases:
         clean = fits[fits["noise"] == "none"]
         effects = {"NB+ADA rows dropped": means(clean, "dropped", ["dataset"])["NB+ADA"]}
         for measure, word in ("accuracy", "accuracy"), ("balanced_accuracy", "balanced"):
             scores = means(clean, measure, ["dataset"])
-            effects[f"NB+ADA {word}"] = scores["NB+ADA"] - scores["AdaBoost"]
-            effects[f"ADA+NB {word}"] = scores["ADA+NB"] - scores["NB"]
+            for hybrid, plain in ("NB+ADA", "AdaBoost"), ("ADA+NB", "NB"):
+                if {hybrid, plain} <= set(scores):
+                    effects[f"{hybrid} {word}"] = scores[hybrid] - scores[plain]
         show("Clean labels: each hybrid minus its plain learner", 100 * pd.DataFrame(effects), 2)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=DESIGN + HELD_OUT, default=DESIGN + HELD_OUT)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--classifiers", nargs="+", choices=EVERY, default=list(EVERY))
     parser.add_argument("--seeds", type=int, help="3, or 1 on the full sets")
     parser.add_argument("--full", action="store_true")

@@ -10,7 +10,7 @@ from adanb.core.row_scores import GivenLabels
 from adanb.noise.estimation import Slips, estimate_slips
 
 # Probabilities allow this chance that the rate is at its lower limit, not at the best fit.
-_CAUTION = 0.25
+_CAUTION = 0.15
 _UNSEEN_RATE = 0.01  # of slips between any classes, beside those measured
 
 
