@@ -12,7 +12,6 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeClassifier
 
 from adanb import (
     AdaBoostClassifier,
@@ -168,13 +167,15 @@ def test_no_class_is_emptied_and_removals_are_told_by_class(rule):
     ]
 
 
+@pytest.mark.filterwarnings("ignore:No round of boosting")
 @pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("X", [[[0, 0], [0, 1], [1, 0], [1, 1]], [[7]] * 4])
-def test_a_judge_that_learns_nothing_drops_nothing(X, rule):
-    judge = AdaBoostClassifier(10, max_depth=1)
-    with pytest.warns(UserWarning):
-        model = NoiseFilteredClassifier(judge, DecisionTreeClassifier(), rule).fit(X, [0, 1, 1, 0])
-    assert not model.noise_mask_.any()
+@pytest.mark.parametrize("can_learn", [True, False])
+def test_only_a_judge_that_learns_something_drops_rows(rule, can_learn):
+    x, is_flipped = np.arange(400) % 2, np.arange(400) < 40
+    part = AdaBoostClassifier(10, max_depth=1)
+    model = NoiseFilteredClassifier(part, part, rule, random_state=0)
+    model.fit(can_learn * x[:, np.newaxis], x ^ is_flipped)
+    np.testing.assert_array_equal(model.noise_mask_, is_flipped & can_learn)
 
 
 @pytest.mark.filterwarnings("ignore:No round of boosting")
@@ -220,3 +221,17 @@ def test_another_librarys_classifier_takes_any_labels(n_second):
     y = pd.Series(pd.cut(X[:, 0], [-1, 39 - n_second, 39]))
     model = NoiseFilteredClassifier(learner=LogisticRegression(), random_state=0).fit(X, y)
     assert model.score(X, y) > 0.9
+
+
+def test_users_with_two_rows_each_are_not_called_noise():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"user": rng.integers(750, size=1500).astype(str), "x": rng.normal(size=1500)})
+    report = NBAdaClassifier(random_state=0).find_noise(X, X["x"] + rng.logistic(size=1500) > 0)
+    assert report.noise_range[0] == 0 and not report.changes_rows
+
+
+def test_predictions_are_of_the_true_class_not_of_the_label(blobs):
+    X, y = blobs
+    model = NBAdaClassifier(random_state=0).fit(X[:2000], flip(y[:2000], (0.2, 0.2)))
+    confidence = model.predict_proba(X[2000:]).max(axis=1).mean()
+    assert confidence == pytest.approx(model.score(X[2000:], y[2000:]), abs=0.02)

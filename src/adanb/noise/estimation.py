@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adanb.core.blas import one_blas_thread
 from adanb.noise.plateau import STANDARD_ERRORS, Plateau, fit_plateau
 
 _SUREST_SHARES = (0.7, 0.3, 0.1)  # of a class's rows; the tightest upper limit is taken
@@ -25,6 +26,7 @@ class Slips(NamedTuple):
     transition_matrix: np.ndarray | None
 
 
+@one_blas_thread()
 def estimate_slips(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Slips:
     """Bound the rate, from out-of-fold log-probabilities. A weight is a number of rows."""
     k, rows = log_proba.shape[1], np.flatnonzero(weights)
@@ -69,7 +71,7 @@ def _true_priors(transitions: np.ndarray, given_shares: np.ndarray) -> np.ndarra
     """Return the class shares that `transitions` would turn into the given ones, by EM."""
     priors, transitions = given_shares, transitions + 1e-9
     for _ in range(200):
-        priors = priors * np.einsum("tg,g", transitions, given_shares / (priors @ transitions))
+        priors = priors * (transitions @ (given_shares / (priors @ transitions)))
     return priors
 
 

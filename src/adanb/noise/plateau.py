@@ -38,14 +38,14 @@ class Plateau(NamedTuple):
 def fit_plateau(scores: np.ndarray, has_label: np.ndarray, weights: np.ndarray) -> Plateau:
     """Fit a grid of curves, and take the limits over all that the rows do not rule out."""
     rows, labelled = _count_by_rank(scores, has_label, weights)
-    curves, shares = _curves(), labelled / np.maximum(rows, 1e-12)
+    curves, shares = _curves()[0], labelled / np.maximum(rows, 1e-12)
     rows_beyond = np.minimum(rows.cumsum(), rows[::-1].cumsum()[::-1])
     fitted = np.full(len(rows), labelled.sum() / rows.sum())
     for _ in range(_REWEIGHTINGS):
         # Laplace's rule, or a few rows at either end would seem to have no variance.
         smoothed = (fitted * rows_beyond + 1) / (rows_beyond + 2)
         precisions = rows / (smoothed * (1 - smoothed))
-        floors, heights, variances, misfits = _fit_levels(curves, shares, precisions)
+        floors, heights, variances, misfits = _fit_levels(shares, precisions)
         feasible_misfits = misfits + np.minimum(floors, 0) ** 2 / variances
         best = feasible_misfits.argmin()
         fitted = (fitted + 7 * np.clip(floors[best] + heights[best] * curves[best], 0, 1)) / 8
@@ -56,8 +56,8 @@ def fit_plateau(scores: np.ndarray, has_label: np.ndarray, weights: np.ndarray) 
     slack = STANDARD_ERRORS**2 * dispersion + least - misfits
     fits = slack >= 0
     margins = np.sqrt(slack[fits] * variances[fits])
-    n_other = np.einsum("cb,b", 1 - curves[fits], rows)
-    overlap = heights[fits] * np.einsum("cb,cb,b->c", curves[fits], 1 - curves[fits], rows)
+    n_other = (1 - curves[fits]) @ rows
+    overlap = heights[fits] * ((curves[fits] * (1 - curves[fits])) @ rows)
     lowest, highest = floors[fits] - margins, floors[fits] + margins
     fewest = (lowest * n_other - _HIDDEN_OVERLAP * overlap).min()
     saved = ((misfits + floors**2 / variances).min() - least) / dispersion
@@ -81,22 +81,23 @@ def _count_by_rank(
 
 
 @cache
-def _curves() -> np.ndarray:
-    """Return logistic curves from 0 to 1, as (n_curves, n_bins)."""
+def _curves() -> tuple[np.ndarray, np.ndarray]:
+    """Return logistic curves from 0 to 1, as (n_curves, n_bins), and their squares."""
     distances = (_BIN_EDGES[1:] + _BIN_EDGES[:-1]) / 2 - _MIDPOINTS[:, np.newaxis]
-    return np.concatenate([expit(slope * distances) for slope in _SLOPES])
+    curves = np.concatenate([expit(slope * distances) for slope in _SLOPES])
+    return curves, curves**2
 
 
 def _fit_levels(
-    curves: np.ndarray, shares: np.ndarray, precisions: np.ndarray
+    shares: np.ndarray, precisions: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Regress `shares` on each curve. Return floors, heights, floors' variances and misfits."""
-    total = precisions.sum()
+    (curves, squares), total = _curves(), precisions.sum()
     residuals = shares - precisions @ shares / total
-    means = np.einsum("cb,b", curves, precisions) / total
-    spreads = np.einsum("cb,cb,b->c", curves, curves, precisions) - total * means**2
+    means = curves @ precisions / total
+    spreads = squares @ precisions - total * means**2
     spreads = np.maximum(spreads, 1e-9 * total)
-    covariances = np.einsum("cb,b", curves, precisions * residuals)
+    covariances = curves @ (precisions * residuals)
     heights = np.maximum(covariances / spreads, 0)
     floors = precisions @ shares / total - heights * means
     misfits = precisions @ residuals**2 - heights * covariances

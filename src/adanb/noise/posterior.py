@@ -62,8 +62,8 @@ def _count_rows(given: GivenLabels, scores: np.ndarray) -> np.ndarray:
 def _typical_transitions(shares: np.ndarray, rate: float) -> np.ndarray:
     """Return slips at `rate`, for where their direction is unknown.
 
-    A slip is a label drawn at random from the table's, so the classes keep their shares, and a row
-    is not suspect merely because its class is rare.
+    A slip is a label drawn at random from the table's, so the classes keep their shares. Equal
+    rates for all classes would put a rare class's rows first, right or wrong.
     """
     redrawn = rate / max(1 - shares @ shares, rate, 1e-12)
     return (1 - redrawn) * np.eye(len(shares)) + redrawn * shares + 1e-12

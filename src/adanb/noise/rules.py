@@ -22,18 +22,18 @@ def apply_rule(rule: str, parts: Sequence[RowScores]) -> NoiseReport:
     """
     given = parts[0].given
     with activity("Estimating the noise"):
-        if not parts[0].scores:
+        if rule == "posterior":
+            # A table too small to hold rows out has no scores, which is like equal ones.
+            scores = [scores for part in parts for scores in part.scores]
+            found = _posterior(given, scores or [np.zeros((len(given.labels), len(given.classes)))])
+        elif not parts[0].scores:
             proba = np.eye(len(given.classes))[given.labels]
             found = _report(given, proba, np.zeros(len(proba), dtype=bool))
-            if rule == "posterior":
-                found.noise_range = (0.0, 1 - 1 / len(given.classes))
         elif rule == "misclassified":
             proba = _softmax(parts[0].scores[0])
             found = _report(given, proba, proba.argmax(axis=1) != given.labels)
-        elif rule == "consensus":
-            found = _consensus(given, [part.scores for part in parts[:2]])
         else:
-            found = _posterior(given, [scores for part in parts for scores in part.scores])
+            found = _consensus(given, [part.scores for part in parts[:2]])
     importances = next((p.importances for p in parts if p.importances is not None), None)
     shortlist = next((part.shortlist for part in reversed(parts) if part.shortlist), None)
     return _spare_classes(replace(found, importances=importances, shortlist=shortlist))
