@@ -217,6 +217,10 @@ def mixed_mappings(given: Any, place: str = "") -> Iterator[tuple[str, dict[Any,
 
 
 def _untrackable(params: Params, given: Any) -> Iterator[str]:
+    for section in "datasets", "experiments", "studies":
+        for name in given.get(section, ()):
+            if not isinstance(name, str):
+                yield f'{section}: DVC skips a name that is not text. Write "{name}" in quotes.'
     for name, experiment in params.experiments.items():
         if absent := absent_settings(experiment):
             wanted = ", ".join(f"`{key}: {value}`" for key, value in absent.items())

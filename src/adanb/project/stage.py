@@ -3,6 +3,7 @@
 A project's scripts import only `run` before it has checked their version, so that name stays.
 """
 
+import atexit
 import json
 import os
 import sys
@@ -48,8 +49,14 @@ def talking_to_user() -> Iterator[None]:
 def run(main: Callable[..., None]) -> None:
     """Call a stage's `main` with the script's arguments."""
     require_same_version()
-    with talking_to_user():
-        main(*sys.argv[1:])
+    # The first handler runs last: after the libraries' own, and before every module is torn down.
+    atexit.register(os._exit, 0)
+    try:
+        with talking_to_user():
+            main(*sys.argv[1:])
+    except BaseException:
+        atexit.unregister(os._exit)
+        raise
 
 
 def require_same_version() -> None:
