@@ -38,7 +38,7 @@ def edited(tmp_path):
         ("    seed: 0\n", "", "experiments.fair: .* Add `seed: 0`"),
         ("{cluster: category", "{3: category", 'dota2.types: .* Write "3" in quotes'),
         ("target: income", "target: income\n    threshold: {recal: 1}", "adult: `threshold` must"),
-        ("  adult:", "  2024:", 'datasets: .* Write "2024" in quotes'),
+        ("  covertype:", "  2024:", 'datasets: .* Write "2024" in quotes'),
         ("paper: true", "paper: [", "not valid YAML"),
     ],
 )
