@@ -202,3 +202,10 @@ def test_a_failed_fit_leaves_no_old_model(mixed):
         model.fit(*mixed, sample_weight=[1])
     with pytest.raises(NotFittedError):
         model.predict(mixed[0])
+
+
+def test_suspects_keep_the_frames_index(mixed):
+    X, y = mixed[0].rename(index="member {}".format), mixed[1].copy()
+    y[7] = 1 - y[7]
+    suspects = NBAdaClassifier(random_state=0).fit(X, y).noise_report_.suspects()
+    assert (suspects.index[0], suspects["row"].iloc[0]) == ("member 7", 7)

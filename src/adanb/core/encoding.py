@@ -8,7 +8,7 @@ NaN; `transform` adds its terms.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ from adanb.core.sparse_encoding import SparseEncoder, TextEncoder
 _MAX_DECLARED_CATEGORIES = 255
 _CELLS_WORTH_SHRINKING = 1_000_000
 _CELLS_PER_BLOCK = 1_000_000
+_ROWS_FOR_QUARTILES = 200
 
 
 def as_table(X: Any) -> pd.DataFrame | np.ndarray | csr_array:
@@ -63,6 +64,8 @@ class TableEncoder:
         Of dates and durations: "D" for days, or "s" in the models of adanb 0.1.0.
     sparse : TextEncoder, SparseEncoder or None
         What gives `Features.sparse`.
+    quartiles : ndarray of shape (4, n_columns) or None
+        The middle cell of each quarter of each encoded column.
     """
 
     names: list[str]
@@ -70,10 +73,17 @@ class TableEncoder:
     rules: str | None = None
     time_unit: str = "D"
     sparse: TextEncoder | SparseEncoder | None = None
+    quartiles: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def fit_transform(cls, X: Any) -> tuple[Self, Features]:
-        X = as_table(X)
+        encoder, features = cls._fit_transform(as_table(X))
+        sample = np.sort(features.values[:: -(-len(features) // _ROWS_FOR_QUARTILES)], axis=0)
+        encoder.quartiles = sample[len(sample) * np.array([1, 3, 5, 7]) // 8]
+        return encoder, features
+
+    @classmethod
+    def _fit_transform(cls, X: pd.DataFrame | np.ndarray | csr_array) -> tuple[Self, Features]:
         if isinstance(X, csr_array):
             sparse = SparseEncoder.fit(X)
             if not sparse.is_dense.all():
@@ -92,6 +102,16 @@ class TableEncoder:
             return self.sparse.transform(X)
         values = self.encode(X.toarray() if isinstance(X, csr_array) else X)
         return self.sparse.transform(X, values) if self.sparse else Features(values)
+
+    def typical_cells(self) -> np.ndarray:
+        """`quartiles` or, for a model that kept none, a row of missing cells."""
+        return np.full((1, len(self.names)), np.nan) if self.quartiles is None else self.quartiles
+
+    def decode(self, cells: np.ndarray, position: int) -> list[str]:
+        """Return an encoded column as text, with a missing cell empty."""
+        if known := self.categories[position]:
+            return [known[int(code)] if code == code else "" for code in cells.tolist()]
+        return [f"{number:.6g}" if number == number else "" for number in cells.tolist()]
 
     def trial_rows(self) -> Features:
         """Return a row of zeros and a row of missing cells, to try a model on."""

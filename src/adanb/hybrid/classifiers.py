@@ -49,20 +49,15 @@ class AdaNBClassifier(NoiseFilteredClassifier):
     def _with_exponents(self, learner: Any, kept: Rows) -> Any:
         if self.rule != "posterior" or not hasattr(learner, "weigh_attributes"):
             return learner
-        importances, n_columns = self.noise_report_.importances, kept.values.shape[1]
         kept = kept.reweighted(class_factors(learner.class_weight, kept)[kept.labels])
-        is_known = not self.noise_report_.is_near_chance
-        # A sparse matrix has more columns than exponents.
-        if (
-            is_known
-            and importances is not None
-            and importances.any()
-            and len(importances) == n_columns
-        ):
-            learner.weigh_attributes(kept, np.sqrt(importances / importances.max()))
-        else:
-            # Near chance, importances are mostly noise, and each exponent must pay its way (AIC).
+        report, n_columns = self.noise_report_, kept.values.shape[1]
+        importances = np.zeros(0) if report.importances is None else report.importances
+        # Near chance, importances are mostly noise. A sparse matrix has more of them than tables.
+        if report.is_near_chance or len(importances) != n_columns or not importances.any():
+            # Each exponent must then pay its way, as by Akaike's criterion.
             learner.weigh_attributes(kept, np.ones(n_columns), least_gain=n_columns)
+        else:
+            learner.weigh_attributes(kept, np.sqrt(importances / importances.max()))
         return learner
 
 

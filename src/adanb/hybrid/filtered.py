@@ -1,9 +1,11 @@
 """A classifier in two parts: a judge removes bad rows, and a learner learns from the rest."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 
@@ -76,6 +78,8 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
     [0, 10, 20]
     """
 
+    noise_report_: NoiseReport
+
     def __init__(
         self,
         judge: Any = None,
@@ -100,7 +104,7 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
     def find_noise(self, X: Any, y: Any, groups: Any = None) -> NoiseReport:
         """Judge the rows as `fit` would, but train no learner."""
         with self._parts(clone(self)._read_training(X, y, groups=groups), {}) as parts:
-            return parts.judge_rows(self.rule)
+            return _indexed(parts.judge_rows(self.rule), X)
 
     def fit(
         self,
@@ -116,7 +120,9 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         Inner folds never split one of the `groups`. Pass what `find_noise` returned for these
         rows as `noise` to skip judging them again.
         """
-        return self.fit_encoded(self._read_training(X, y, sample_weight, groups), noise)
+        self.fit_encoded(self._read_training(X, y, sample_weight, groups), noise)
+        self.noise_report_ = _indexed(self.noise_report_, X)
+        return self
 
     def fit_encoded(
         self,
@@ -212,3 +218,10 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         parts = (self._part("judge"), self._part("learner"))
         tags.input_tags.allow_nan = all(get_tags(part).input_tags.allow_nan for part in parts)
         return tags
+
+
+def _indexed(report: NoiseReport, X: Any) -> NoiseReport:
+    """Give the report a DataFrame's index, unless that just counts the rows."""
+    if not isinstance(X, pd.DataFrame) or X.index.equals(pd.RangeIndex(len(X))):
+        return report
+    return replace(report, index=X.index.to_numpy())

@@ -23,6 +23,7 @@ _RANGES: dict[str, dict[str, tuple[float, float] | None]] = {
         "missing_sides": _ANY,
         "thresholds": _ANY,
     },
+    "encoder": {"quartiles": _ANY},
     "gaussians": {"means": (-_FINITE, _FINITE), "deviations": (0, _FINITE)},
     "given_labels": {"weights": (0, _FINITE)},
     "linear": {"offsets": (-np.inf, 1e100)},
@@ -33,6 +34,7 @@ _RANGES: dict[str, dict[str, tuple[float, float] | None]] = {
         "widths": (5e-324, np.inf),
     },
     "nb": {"attribute_weights": (0, 1e100), "class_prior": (0, 1)},
+    "noise_report": {"index": _ANY},
     "term_counts": {"counts": (0, _FINITE)},
     "vocabulary": {"idf": (1, 100)},
 }

@@ -128,6 +128,7 @@ STORED = {
         categories="categories",
         rules="rules",
         time_unit="time_unit",
+        quartiles="quartiles",
         sparse="sparse",
     ),
     "gaussians": _stored("naive_bayes.gaussians.Gaussians", means="means", deviations="deviations"),
@@ -166,6 +167,7 @@ STORED = {
         corrected="corrected",
         noise_range="noise_range",
         suspected="suspected",
+        index="index",
     ),
     "row_scores": _stored(
         "core.row_scores.RowScores",

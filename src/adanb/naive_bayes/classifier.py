@@ -119,10 +119,9 @@ class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
         """Set the exponents to `start` or, where every column has a table, fit them from there."""
         self.attribute_weights_ = start
         if self.tables_ and not self.gaussians_:
-            fitted, gain = fit_exponents(
-                self.tables_, self.terms_, data.weighted(), self.alpha, start
+            self.attribute_weights_ = fit_exponents(
+                self.tables_, self.terms_, data.weighted(), self.alpha, start, least_gain
             )
-            self.attribute_weights_ = fitted if gain > least_gain else start
 
     def encoded_scores(self, features: Features) -> np.ndarray:
         values = features.values

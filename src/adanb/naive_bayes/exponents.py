@@ -21,11 +21,16 @@ _PULL = 2.0  # towards the starting proportions, in units of one row's log-likel
 
 
 def fit_exponents(
-    tables: Tables, terms: TermCounts | None, data: Rows, alpha: float, start: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """Return an exponent a column, and the log-likelihood gained over the best multiple of `start`.
+    tables: Tables,
+    terms: TermCounts | None,
+    data: Rows,
+    alpha: float,
+    start: np.ndarray,
+    least_gain: float,
+) -> np.ndarray:
+    """Return an exponent a column. A column whose `start` is 0 stays out.
 
-    A column whose `start` is 0 stays out.
+    They are the best multiple of `start`, unless freeing them gains `least_gain` in log-likelihood.
     """
     n_rows = min(_MOST_ROWS, max(1000, _MOST_TERMS // (len(start) * len(data.classes))))
     log_priors = np.log(data.priors + 1e-300)
@@ -79,7 +84,8 @@ def fit_exponents(
 
     bounds = [(0, None if first > 0 else 0) for first in start]
     found = minimise(penalised, centre / scales, bounds, maxiter=_STEPS, ftol=1e-5)
-    return found.x * scales, loss_and_slopes(at_start * factor)[0] - found.fun
+    gain = loss_and_slopes(at_start * factor)[0] - found.fun
+    return found.x * scales if gain > least_gain else centre
 
 
 @summing_kernel
