@@ -24,6 +24,7 @@ stages:
         - data/downloads/ready
         - src/preprocess.py
         - src/adanb/columns
+        - src/adanb/core
         - src/adanb/io
         - src/adanb/metrics
         - src/adanb/project
@@ -111,6 +112,7 @@ stages:
       - data/row-scores/${item.experiment}/${item.dataset}/nb.adanb
       - data/row-scores/${item.experiment}/${item.dataset}/linear.adanb
       - data/split/${item.dataset}
+      - checks/${item.dataset}.csv
       - src/filter_noise.py
       - src/adanb/_numba
       - src/adanb/columns

@@ -7,9 +7,12 @@
 #     path: input/customers.csv   # delimited text, Excel, Parquet or ARFF
 #     target: Churn               # a column's name, or its position (0 is the first, -1 the last)
 #     positive: "Yes"             # of two classes; by default the rarer
-#     types: {zip: category}      # number, category or date, where the guess is wrong
+#     threshold: {recall: 0.8}    # when to predict that class; by default when it is the likelier
+#     class_weight: balanced      # every class counts alike, however rare
+#     types: {zip: category}      # number, category, date or text, where the guess is wrong
 #     drop: [notes]               # columns to leave out
 #     group: household            # rows that share this stay on one side of every split
+#     annotator: agent            # who gave each label
 #     overrides: {tuned: {adaboost: {max_depth: 4}}}
 #
 # For a separate test file, `path` is a folder, and `train` and `test` name two files in it.
@@ -18,18 +21,22 @@ datasets:
   adult:
     path: data/downloads/adult.csv
     target: income
+    copies: anywhere  # as in the paper; by default equal rows stay on one side of the split
     positive: ">50K"
   covertype:
     path: data/downloads/covertype.csv
     target: cover_type
+    copies: anywhere
   dota2:
     path: data/downloads/dota2.csv
     target: winner
+    copies: anywhere
     positive: "1"
     types: {cluster: category, game_mode: category, game_type: category}
   isolet:
     path: data/downloads/isolet.csv
     target: letter
+    copies: anywhere
     overrides:
       fair:
         adaboost:

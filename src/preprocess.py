@@ -7,14 +7,13 @@ _MOST_PRINTED = 30
 
 def main(dataset: str) -> None:
     from adanb._utils.files import write_text
-    from adanb.metrics.leaks import find_leaks
     from adanb.project import paths
     from adanb.project.params import load_params
-    from adanb.project.preparing import read_files
+    from adanb.project.preparing import read_files, remarks
 
     entry = load_params().datasets[dataset]
     understood, table = read_files(*entry.files, entry.target, entry)
-    understood.notes += find_leaks(table.features, table.codes, list(table.classes))
+    understood.notes += remarks(table)
     table.save(paths.prepared(dataset))
     write_text(paths.schema(dataset), understood.schema.to_json())
     write_text(paths.summary(dataset), understood.summary() + "\n")

@@ -12,10 +12,10 @@ def main(dataset: str) -> None:
     from adanb.project.table import Table
 
     params = load_params()
+    entry = params.datasets[dataset]
     table = Table.load(paths.prepared(dataset))
-    train, test = split(table, params.split.test_size, params.split.seed)
-    positive = params.datasets[dataset].positive
-    truth = describe_data(train.features, train.codes, test.codes, table.classes, positive)
+    train, test = split(table, params.split.test_size, params.split.seed, entry.copies)
+    truth = describe_data(train.features, train.codes, test.codes, table.classes, entry.positive)
     write_json(paths.truth(dataset), truth)
     with_noise(train, **dict(params.noise)).save(paths.train_rows(dataset))
     test.save(paths.test_rows(dataset))

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from adanb import InputError
+from adanb.project.preparing import remarks
 from adanb.project.splitting import split, with_noise
 from adanb.project.table import Table
 
@@ -32,6 +33,15 @@ def test_a_group_stays_on_one_side(labels):
     train, test = split(table_of(labels, group=np.arange(600) // 4), 0.3, seed=0)
     assert not set(train.rows.group) & set(test.rows.group)
     assert len(test.rows) == pytest.approx(180, abs=4)
+
+
+def test_copies_stay_on_one_side_unless_they_may_go_anywhere():
+    table = table_of("ab" * 300)
+    table.features = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)).repeat(3, axis=0))
+    for copies, is_shared in ("together", False), ("anywhere", True):
+        train, test = split(table, 0.3, seed=0, copies=copies)
+        assert bool(set(train.features[0]) & set(test.features[0])) == is_shared
+    assert remarks(table)[0].startswith("Copies: 400 rows of 600")
 
 
 def test_a_test_file_replaces_the_split():

@@ -15,6 +15,7 @@ from adanb.cli import template
 from adanb.io.settings import ReadSettings
 from adanb.io.sources import BUNDLED
 from adanb.project import paths
+from adanb.project.workspace import add_checks_file
 
 _STAND_IN_AUTHOR = ("-c", "user.name=adanb init", "-c", "user.email=adanb@localhost")
 
@@ -133,6 +134,8 @@ def _write_project(
     files[paths.PARAMS] = template.params_text(datasets, paper, compare)
     for path, text in files.items():
         write_text(directory / path, text)
+    for name in datasets:
+        add_checks_file(name, directory)
     for copy, original in inputs.items():
         (directory / copy).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(original, directory / copy)

@@ -93,6 +93,7 @@ class DatasetParams(Section, ReadSettings):
     path: str
     target: str | int
     positive: Annotated[str | None, BeforeValidator(_class_name)] = None
+    copies: Literal["together", "anywhere"] = "together"
     threshold: Any = None
     class_weight: Any = None
     train: str | None = None

@@ -76,6 +76,16 @@ def filtering(experiment: str, dataset: str) -> Path:
     return OUTCOMES / dataset / experiment / "filtering.json"
 
 
+def review(experiment: str, dataset: str) -> Path:
+    """What the checked rows say."""
+    return OUTCOMES / dataset / experiment / "review.json"
+
+
+def checks(dataset: str) -> Path:
+    """The labels that a person checked. It is in git, and empty until then."""
+    return Path("checks", f"{dataset}.csv")
+
+
 def metrics(experiment: str, dataset: str, classifier: str) -> Path:
     return METRICS / experiment / dataset / f"{classifier}.json"
 

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from adanb.core.copies import describe_copies, find_annotator_column
 from adanb.io.dataset import Dataset
 from adanb.io.reading import read_dataset, read_like
+from adanb.io.row_keys import row_keys
 from adanb.io.settings import ReadSettings
+from adanb.metrics.leaks import find_leaks
 from adanb.project.table import Table
 
 
@@ -22,11 +25,24 @@ def read_files(
     return dataset, _with_test_rows(_as_table(dataset), _as_table(held_out))
 
 
+def remarks(table: Table) -> list[str]:
+    """Return a sentence on each thing about the rows that could mislead a score."""
+    features, labels = table.features, table.codes
+    lines = describe_copies(features, labels) + find_leaks(features, labels, list(table.classes))
+    if "annotator" not in table.rows and (name := find_annotator_column(features, labels)):
+        lines.append(
+            f"Rows repeat apart from {name!r}. If it names who gave each label, set `annotator`."
+        )
+    return lines
+
+
 def _as_table(dataset: Dataset) -> Table:
     rows = pd.DataFrame({"label": dataset.labels.array, "number": dataset.row_numbers})
     if dataset.groups is not None:
         rows["group"] = dataset.groups
-    return Table(dataset.features, rows)
+    if dataset.annotators is not None:
+        rows["annotator"] = dataset.annotators.codes
+    return Table(dataset.features, rows.assign(key=row_keys(dataset)))
 
 
 def _with_test_rows(train: Table, test: Table) -> Table:

@@ -4,20 +4,26 @@ import numpy as np
 import pandas as pd
 
 from adanb._utils.errors import InputError
+from adanb.core.copies import group_copies
 from adanb.core.resampling import choose_test_rows
 from adanb.noise.injection import flip_labels
 from adanb.project.table import Table
 
 
-def split(table: Table, test_size: float, seed: int) -> tuple[Table, Table]:
+def split(
+    table: Table, test_size: float, seed: int, copies: str = "together"
+) -> tuple[Table, Table]:
     """Return the training rows and the test rows."""
     if "in_test_file" in table.rows:
         is_test = table.rows["in_test_file"].to_numpy()
     else:
-        groups = table.rows.get("group", np.arange(len(table.rows)))
-        is_test = choose_test_rows(table.codes, np.asarray(groups), test_size, seed)
+        groups = table.rows.get("group")
+        if copies == "together":
+            groups = group_copies(table.features, groups)
+        groups = np.arange(len(table.rows)) if groups is None else np.asarray(groups)
+        is_test = choose_test_rows(table.codes, groups, test_size, seed)
     if not is_test.any() or len(np.unique(table.codes[~is_test])) < 2:
-        unit = "groups" if "group" in table.rows else "rows"
+        unit = "groups" if "group" in table.rows else "distinct rows"
         raise InputError(
             f"There are too few {unit} to set a share of {test_size} aside for testing and keep "
             f"two classes for training. Add {unit}, or change split.test_size."

@@ -14,8 +14,9 @@ from adanb._utils.files import replacing
 class Table:
     """Features, and apart from them whatever a model must not see as a feature.
 
-    `rows` has the columns `label` (categorical, with every class of the data set) and `number`
-    (the row's place in its file). It may have `group`, `in_test_file` and `flipped`.
+    `rows` has the columns `label` (categorical, with every class of the data set), `number` (the
+    row's place in its file) and `key` (by which checks find it). It may have `group`, `annotator`,
+    `in_test_file` and `flipped`.
     """
 
     features: pd.DataFrame

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from adanb._utils.errors import InputError
+from adanb._utils.files import write_text
 from adanb.project import paths
 from adanb.project.params import Params
 
@@ -13,11 +14,18 @@ def prepare_workspace(params: Params) -> None:
         # DVC may yet pull a table that it tracks.
         if not (entry.source or Path(entry.path).exists() or Path(f"{entry.path}.dvc").exists()):
             raise InputError(f"{paths.PARAMS}: datasets.{name}.path: there is no {entry.path!r}.")
+        add_checks_file(name)
     if params.run_studies:
         paths.INPUT.mkdir(exist_ok=True)  # `study` depends on it, whether or not it has files
         if not any(paths.INPUT.iterdir()):
             (paths.INPUT / ".gitignore").touch()  # git keeps no empty folder
     _forget_removed(params)
+
+
+def add_checks_file(dataset: str, root: Path = Path()) -> None:
+    """DVC needs each of a stage's deps to exist."""
+    if not (file := root / paths.checks(dataset)).exists():
+        write_text(file, "")
 
 
 def _forget_removed(params: Params) -> None:
