@@ -126,3 +126,12 @@ def test_with_no_scores_nothing_is_claimed(n_classes):
     report = judge(RowScores(given, []))
     assert report.noise_range == (0, 1 - 1 / n_classes)
     assert report.rate is None and len(report.suspects()) and not report.mask.any()
+
+
+def test_a_rare_class_that_is_never_certain_is_not_called_noise():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=30_000)
+    chance = 0.75 / (1 + np.exp(3 * (1 - cells)))  # as with sales, which nothing makes certain
+    given = GivenLabels(np.arange(2), (rng.random(len(cells)) < chance) * 1, np.ones(len(cells)))
+    report = judge(RowScores(given, [np.log(np.column_stack([1 - chance, chance]))]))
+    assert report.rate is None and not report.changes_rows

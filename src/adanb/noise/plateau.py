@@ -13,8 +13,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 STANDARD_ERRORS = 3.0  # from an estimate to a limit; over 2, since curves and cuts are searched
-# Real overlap fades more slowly than a logistic curve, so this share of it may hide in the floor.
-_HIDDEN_OVERLAP = 0.25
+_LEAST_HIDDEN_OVERLAP = 0.25  # the share of the overlap that may pass for a floor
 _BIN_EDGES = np.linspace(-3.2, 3.2, 65)
 _MIDPOINTS = np.linspace(-3.2, 3.2, 129)
 _SLOPES = np.geomspace(0.2, 60, 20)
@@ -38,7 +37,7 @@ class Plateau(NamedTuple):
 def fit_plateau(scores: np.ndarray, has_label: np.ndarray, weights: np.ndarray) -> Plateau:
     """Fit a grid of curves, and take the limits over all that the rows do not rule out."""
     rows, labelled = _count_by_rank(scores, has_label, weights)
-    curves, shares = _curves()[0], labelled / np.maximum(rows, 1e-12)
+    (curves, squares), shares = _curves(), labelled / np.maximum(rows, 1e-12)
     rows_beyond = np.minimum(rows.cumsum(), rows[::-1].cumsum()[::-1])
     fitted = np.full(len(rows), labelled.sum() / rows.sum())
     for _ in range(_REWEIGHTINGS):
@@ -56,17 +55,28 @@ def fit_plateau(scores: np.ndarray, has_label: np.ndarray, weights: np.ndarray) 
     slack = STANDARD_ERRORS**2 * dispersion + least - misfits
     fits = slack >= 0
     margins = np.sqrt(slack[fits] * variances[fits])
-    n_other = (1 - curves[fits]) @ rows
-    overlap = heights[fits] * ((curves[fits] * (1 - curves[fits])) @ rows)
-    lowest, highest = floors[fits] - margins, floors[fits] + margins
-    fewest = (lowest * n_other - _HIDDEN_OVERLAP * overlap).min()
-    saved = ((misfits + floors**2 / variances).min() - least) / dispersion
-    floor = float(np.clip(floors[best], 0, 1))
-    if highest.max() >= 0.5:  # a label that may be the usual one for those rows is no slip
+    highest = (floors[fits] + margins).max()
+    if highest >= 0.5:  # a label that may be the usual one for those rows is no slip
         return Plateau(0, 0, 1, 0, 0, 0)
-    evidence = saved * min(heights[best], 1 - floor)
-    n_best = (1 - curves[best]) @ rows
-    return Plateau(floor, max(0, lowest.min()), highest.max(), n_best, fewest, evidence)
+
+    # Real overlap fades more slowly than a logistic curve, and the more of the other classes' rows
+    # lie on the slope, the more of it may pass for a floor.
+    n_other = np.maximum(rows.sum() - curves @ rows, 1e-9)
+    overlap = (curves - squares) @ rows / n_other
+    share_on_slope = 4 * overlap[best]  # a row at the midpoint counts in full
+    hidden = max(share_on_slope, _LEAST_HIDDEN_OVERLAP) * overlap * heights
+    lowest = (floors - hidden)[fits] - margins
+
+    floor = float(np.clip(floors[best], 0, 1))
+    saved = ((misfits + floors**2 / variances).min() - least) / dispersion
+    return Plateau(
+        floor,
+        lowest_floor=max(0, lowest.min()),
+        highest_floor=highest,
+        n_other=n_other[best],
+        fewest_slips=(lowest * n_other[fits]).min(),
+        evidence=saved * min(heights[best], 1 - floor),
+    )
 
 
 def _count_by_rank(
