@@ -10,23 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adanb.core.blas import one_blas_thread
 from adanb.noise.plateau import STANDARD_ERRORS, Plateau, fit_plateau
 
 _SUREST_SHARES = (0.7, 0.3, 0.1)  # of a class's rows; the tightest upper limit is taken
 _LEAST_EVIDENCE = 4.0  # for a floor
 _STRAY_ROWS = 3  # any table may have so many outliers
+_MOST_TIMES_LOW = 3  # caps the rate acted on, so that faint evidence has little effect
 _MOST_ROWS, _MOST_SCORES = 100_000, 4_000_000  # a larger table is sampled
 
 
 class Slips(NamedTuple):
     low: float
     high: float
+    rate: float  # that `transition_matrix` gives
     # The chance of each label (column) for a row of each true class. None unless `low` is over 0.
     transition_matrix: np.ndarray | None
 
 
-@one_blas_thread()
 def estimate_slips(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Slips:
     """Bound the rate, from out-of-fold log-probabilities. A weight is a number of rows."""
     k, rows = log_proba.shape[1], np.flatnonzero(weights)
@@ -42,8 +42,16 @@ def estimate_slips(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarra
     fewest = max(_fewest_slips(by_label), _fewest_slips(by_pair.values())) - _STRAY_ROWS
     low = float(np.clip(fewest / weights.sum(), 0, high))
     if low == 0:
-        return Slips(0.0, high, None)
-    return Slips(low, high, _transitions(by_label, by_pair, np.bincount(labels, weights, k)))
+        return Slips(0.0, high, 0.0, None)
+    shares = np.bincount(labels, weights, k) / weights.sum()
+    fitted = _transitions(by_label, by_pair, k)
+    fitted_rate = max(low, _true_priors(fitted, shares) @ (1 - np.diag(fitted)))
+    rate = min(fitted_rate, _MOST_TIMES_LOW * low)
+    return Slips(low, high, rate, scale_slips(fitted, rate / fitted_rate))
+
+
+def scale_slips(transition_matrix: np.ndarray, factor: float) -> np.ndarray:
+    return factor * transition_matrix + (1 - factor) * np.eye(len(transition_matrix))
 
 
 def _upper_limit(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
@@ -107,10 +115,9 @@ def _fewest_slips(plateaus: Iterable[Plateau]) -> float:
 
 
 def _transitions(
-    by_label: list[Plateau], by_pair: dict[tuple[int, int], Plateau], counts: np.ndarray
+    by_label: list[Plateau], by_pair: dict[tuple[int, int], Plateau], k: int
 ) -> np.ndarray:
     """Give each label the common floor, unless its own curve or a pair's rules that out."""
-    k = len(counts)
     chances = np.zeros((k, k))
     if by_label:
         precisions = [(p.highest_floor - p.lowest_floor) ** -2 for p in by_label]

@@ -4,45 +4,56 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from adanb.core.blas import one_blas_thread
 from adanb.core.calibration import Calibrator
 from adanb.core.probabilities import log_softmax, normalise, softmax
 from adanb.core.row_scores import GivenLabels
-from adanb.noise.estimation import Slips, estimate_slips
+from adanb.noise.estimation import Slips, estimate_slips, scale_slips
 
 # Probabilities allow this chance that the rate is at its lower limit, not at the best fit.
 _CAUTION = 0.15
-_UNSEEN_RATE = 0.01  # of slips between any classes, beside those measured
+_LEAST_UNSEEN_RATE = 0.01  # of slips between any classes, beside those measured
 
 
 @dataclass
 class Posterior:
     slips: Slips
     proba: np.ndarray  # (n_rows, n_classes), of the true class, given the cells and the label
+    right: np.ndarray  # (n_rows,), the chance that the label is right, given only slips shown
     n_contradicted: float  # labels expected to differ from a class drawn from the cells alone
 
 
+@one_blas_thread()
 def infer_posterior(given: GivenLabels, oof_scores: list[np.ndarray]) -> Posterior:
     """Blend the scores, bound the rate of slips, and weigh each label against its row's cells."""
     labels, weights = given.labels, _count_rows(given, oof_scores[0])
-    calibrator = Calibrator(oof_scores, labels, weights)
-    plain = calibrator.fit()
-    log_proba = log_softmax(plain.scores(oof_scores))
+    log_proba = log_softmax(Calibrator(oof_scores, labels, weights).fit().scores(oof_scores))
     slips = estimate_slips(log_proba, labels, weights)
     shares = np.bincount(labels, weights, len(given.classes)) / weights.sum()
 
-    if (measured := slips.transition_matrix) is None:
+    if slips.transition_matrix is None:
         by_cells = np.exp(log_proba, out=log_proba)
         proba = _update(by_cells, labels, _typical_transitions(shares, slips.high / 2))
-    else:
-        unseen = _typical_transitions(shares, _UNSEEN_RATE)
-        by_cells = softmax(calibrator.fit(measured, start=plain).scores(oof_scores))
-        proba = _update(by_cells, labels, measured @ unseen)
-        rate = 1 - np.average(_of_labels(proba, labels), weights=weights)
-        scale = slips.low / max(rate, slips.low)
-        fewest = scale * measured + (1 - scale) * np.eye(len(shares))
-        cautious = softmax(calibrator.fit(fewest, start=plain).scores(oof_scores))
-        proba += _CAUTION * (_update(cautious, labels, fewest @ unseen) - proba)
-    return Posterior(slips, proba, (1 - _of_labels(by_cells, labels)).sum())
+        return Posterior(slips, proba, np.ones(len(labels)), _count_against(by_cells, labels))
+
+    likely = slips.transition_matrix
+    fewest = scale_slips(likely, slips.low / slips.rate)
+    # Models that have learned the slips are never sure, and no factor on their scores undoes that.
+    undone = np.exp(log_proba) @ np.linalg.pinv(likely)
+    oof_scores = [*oof_scores, np.log(np.maximum(undone, _LEAST_UNSEEN_RATE / len(shares)))]
+    calibrator = Calibrator(oof_scores, labels, weights)
+    by_cells, cautious = (
+        softmax(calibrator.fit(matrix).scores(oof_scores)) for matrix in (likely, fewest)
+    )
+
+    def with_unseen_slips(rate: float) -> np.ndarray:
+        unseen = _typical_transitions(shares, max(rate, _LEAST_UNSEEN_RATE))
+        proba = (1 - _CAUTION) * _update(by_cells, labels, likely @ unseen)
+        return proba + _CAUTION * _update(cautious, labels, fewest @ unseen)
+
+    right = _of_labels(with_unseen_slips(0), labels)
+    proba = with_unseen_slips(slips.high / 2 - slips.rate)
+    return Posterior(slips, proba, right, _count_against(by_cells, labels))
 
 
 def _count_rows(given: GivenLabels, scores: np.ndarray) -> np.ndarray:
@@ -77,3 +88,7 @@ def _update(by_cells: np.ndarray, labels: np.ndarray, transitions: np.ndarray) -
 
 def _of_labels(proba: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return proba[np.arange(len(proba)), labels]
+
+
+def _count_against(proba: np.ndarray, labels: np.ndarray) -> float:
+    return float((1 - _of_labels(proba, labels)).sum())

@@ -45,16 +45,16 @@ def _posterior(given: GivenLabels, scores: list[np.ndarray]) -> NoiseReport:
     from adanb.noise.posterior import infer_posterior
 
     posterior = infer_posterior(given, scores)
-    low, high, transition_matrix = posterior.slips
-    right = posterior.proba[np.arange(len(given.labels)), given.labels]
-    n_slips, weights = 0.0, np.ones(len(right))
-    if low > 0:
-        n_slips, weights = (1 - right).sum(), np.where(right < 0.5, 0, right)
+    slips, n_slips = posterior.slips, (1 - posterior.right).sum()
+    weights = np.where(posterior.right < 0.5, 0, posterior.right)
     # Mistakes that follow a pattern hide in the overlap, so the list covers it if that is larger.
     n_suspects = round(max(n_slips, posterior.n_contradicted - n_slips))
     report = _report(given, posterior.proba, weights == 0, n_suspects)
     return replace(
-        report, sample_weight=weights, transition_matrix=transition_matrix, noise_range=(low, high)
+        report,
+        sample_weight=weights,
+        transition_matrix=slips.transition_matrix,
+        noise_range=(slips.low, slips.high),
     )
 
 
