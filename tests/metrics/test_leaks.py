@@ -62,7 +62,13 @@ def test_one_of_many_classes_can_be_given_away():
 
 def test_copies_of_rows_are_no_leak():
     rows = np.tile(np.arange(100), 20)
-    assert find_leaks(pd.DataFrame({"x": NOISE[rows]}), CHURNS[rows], ["No", "Yes"]) == []
+    table = pd.DataFrame({"x": NOISE[rows], "y": NOISE[rows + 100], "z": NOISE[rows + 200]})
+    assert find_leaks(table, CHURNS[rows], ["No", "Yes"]) == []
+
+
+def test_rows_that_match_by_chance_hide_no_leak():
+    table = pd.DataFrame({"sex": NOISE > 0, "left": CHURNS})
+    assert len(find_leaks(table, CHURNS, ["No", "Yes"])) == 1
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 8])

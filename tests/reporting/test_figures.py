@@ -10,7 +10,7 @@ from matplotlib.font_manager import fontManager
 from PIL import Image
 
 from adanb.project import paths
-from adanb.reporting import figures, fonts, style
+from adanb.reporting import figures, fonts, review_figures, style
 from adanb.reporting.plotting import write_plots
 from adanb.reporting.published import PUBLISHED
 from adanb.reporting.results import Results
@@ -28,6 +28,7 @@ def drawn(monkeypatch):
             yield figure
 
     monkeypatch.setattr(figures, "drawing", drawing)
+    monkeypatch.setattr(review_figures, "drawing", drawing)
     return found
 
 
@@ -55,6 +56,19 @@ def test_a_confusion_matrix_has_true_classes_down_the_side(simulated, drawn, tmp
     axes = drawn[0].axes[0]
     cells = {text.get_position(): int(text.get_text()) for text in axes.texts}
     assert cells == {(0.5, 0.5): no.rows, (0.5, 1.5): yes.rows} and axes.yaxis_inverted()
+
+
+def test_a_review_is_drawn_by_class_pair_and_by_round(simulated, review, drawn, tmp_path):
+    results = simulated(review=review)
+    for draw in review_figures.draw_mistakes, review_figures.draw_progress:
+        draw(results, "tuned", results.datasets[0], tmp_path / f"{draw.__name__}.png")
+    cells = {text.get_position(): text.get_text() for text in drawn[0].axes[0].texts}
+    assert cells == {(1.5, 0.5): "300", (0.5, 1.5): "60"}  # 300 given No are truly Yes
+    finds, rates = (axes.lines[0].get_xydata().tolist() for axes in drawn[1].axes)
+    assert finds == [[0, 0], [100, 40], [200, 65]] and rates == [[100, 12], [200, 9]]
+    results.scores["tuned"]["churn"]["nb_ada"].review["mistakes"] = [[9, 0], [0, 9]]
+    with warnings.catch_warnings(action="error"):
+        review_figures.draw_mistakes(results, "tuned", results.datasets[0], tmp_path / "none.png")
 
 
 @pytest.mark.parametrize("n_classes", [2, 200])

@@ -71,6 +71,16 @@ def test_a_filter_is_credited_only_if_it_acted(simulated, dropped, verdict):
     assert rows_of(page, "churn")[0][1:4] == ["ADA+NB", "NB", verdict]
 
 
+def test_checks_give_the_rate_of_all_mistakes_and_a_second_score(simulated, review):
+    results = simulated(skill={"nb_ada": 9}, review=review)
+    text = opening(results)
+    assert "gets **100.0%** of 2,000" in text
+    assert "100 test rows checked at random, the model gets **0.0%** right" in text
+    assert "65 wrong among 200" in text and "9.0% are wrong (95% interval: 5% to 16%)" in text
+    assert "random slips" not in text
+    assert rows_of(results_page(results), "NB+ADA")[0][-1] == "0.0% (0.0% to 3.6%)"
+
+
 def test_a_users_names_stay_text(simulated):
     results, name = simulated(skill={"nb_ada": 0}), "<b>*x*</b> [a](b) `c`"
     results.datasets[0].classes, results.datasets[0].leaks = [name, name + "!"], [name]

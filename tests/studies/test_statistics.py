@@ -4,10 +4,11 @@ from scipy import stats
 from sklearn import metrics
 
 from adanb import flip_labels
-from adanb.metrics.measures import confusion_matrix, further_measures, measure
+from adanb.metrics.measures import confusion_matrix, measure
 from adanb.metrics.significance import (
     corrected_t_test,
     exact_interval,
+    further_measures,
     holm,
     mcnemar,
     symmetry_test,

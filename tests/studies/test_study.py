@@ -97,6 +97,15 @@ def test_all_get_the_same_folds_and_only_training_labels_flip(resampling):
     assert study.fits["accuracy"].eq(0.5).all()
 
 
+@pytest.mark.parametrize("resampling", ["holdout", "kfold", "bootstrap"])
+def test_copies_stay_on_one_side_unasked(resampling):
+    rng, rows = np.random.default_rng(0), np.tile(np.arange(300), 3)
+    data = {"thrice": (rng.normal(size=(300, 4))[rows], rng.integers(2, size=300)[rows])}
+    study = run_study(data, {"forest": FOREST}, resampling=resampling, folds=3, n_jobs=1)
+    assert not any(set(rows[case.train]) & set(rows[case.test]) for case in study.cases)
+    assert study.fits["accuracy"].mean() < 0.62
+
+
 def test_bootstrap_copies_share_a_group_and_a_label():
     ids = np.arange(100)
     run_study(

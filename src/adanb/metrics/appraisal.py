@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
 
 from adanb.metrics.importances import column_importances
 from adanb.metrics.measures import row_losses
@@ -23,12 +22,14 @@ def appraise(
     positive: int | None,
     train: tuple[pd.DataFrame, np.ndarray] | None = None,
     encode: Callable[[Any], Any] | None = None,
+    decisions_only: bool = False,
 ) -> Outcome:
     """Return a model's outcome on the test rows `X`. Labels are positions in `classes`.
 
     Given the features and labels of the `train` rows, it also traces the curves, and measures
     which columns the model relies on and how logistic regression does. If the model was fitted
-    on another form of the table, `encode` gives it that.
+    on another form of the table, `encode` gives it that. `decisions_only` skips log-loss and AUC,
+    which the paper's tables lack.
     """
     labels, classes = np.asarray(labels, dtype=np.int64), pd.Index(classes)
     places = classes.get_indexer(model.classes_)
@@ -37,7 +38,10 @@ def appraise(
         return _widen(model.predict_proba(encode(rows) if encode else rows), places, len(classes))
 
     probabilities = predict_proba(X)
-    outcome = measure_probabilities(probabilities, labels, positive)
+    if decisions_only:
+        outcome = Outcome(probabilities.argmax(axis=1))
+    else:
+        outcome = measure_probabilities(probabilities, labels, positive)
     if hasattr(model, "decide"):  # it may have a threshold
         outcome.predicted = places[model.decide(probabilities[:, places])]
     outcome.decision = {
@@ -79,6 +83,8 @@ def measure_probabilities(
 
 def _auc_by_row(is_hit: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Return the AUC plus each row's influence on it (DeLong et al., 1988). The mean is the AUC."""
+    from sklearn import metrics  # late, so that `decisions_only` does without it
+
     false_rates, true_rates, thresholds = metrics.roc_curve(is_hit, scores, drop_intermediate=False)
     auc, at = metrics.auc(false_rates, true_rates), np.searchsorted(-thresholds, -scores)
     # The share of the other side's rows that a row is ranked rightly against; a tie counts half.

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adanb.core.copies import find_copies, first_rows
+
 # A column gives the label away if it leaves under this share of the mistakes made without it.
 _MISTAKES_LEFT = 0.05
 _LEAST_MISTAKES = 15  # made without it; fewer could vanish by chance
@@ -31,8 +33,8 @@ def find_leaks(features: pd.DataFrame, labels: np.ndarray, classes: Sequence[Any
         cells = column.to_numpy() if column.dtype.kind in "fiub" else column.array
         how = _by_gaps(pd.isna(cells)[rows], labels[rows], classes)
         if not how and _is_worth_a_look(*_count_mistakes(cells[screened], labels[screened])):
-            if distinct is None:
-                distinct = _without_copies(features, rows)
+            if distinct is None:  # any column tells the label of a row whose copy it has seen
+                distinct = rows[first_rows(find_copies(features.iloc[rows]))]
             how = _by_values(cells[distinct], labels[distinct])
         if how:
             sentences.append(f"The column {str(name)!r} gives the label away: {how}. {_ADVICE}")
@@ -86,14 +88,6 @@ def _count_mistakes(cells: Any, labels: np.ndarray) -> tuple[int, int]:
         place = np.searchsorted(values, codes[asked]).clip(max=len(values) - 1)
         mistakes += int((commonest_first[first][place] % n_classes != labels[asked]).sum())
     return mistakes, int(len(labels) - np.bincount(labels).max())
-
-
-def _without_copies(features: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
-    """Any column tells the label of a row whose copy it has seen."""
-    hashes = pd.util.hash_pandas_object(features.iloc[rows], index=False)
-    distinct = rows[~hashes.duplicated().to_numpy()]
-    # With so few distinct rows, they match because the columns are coarse.
-    return distinct if len(distinct) >= 4 * _LEAST_MISTAKES else rows
 
 
 def _percent(part: int, whole: int) -> str:

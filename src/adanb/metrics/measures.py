@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from adanb._utils.errors import InputError
-from adanb.metrics.significance import exact_interval, no_information_test, symmetry_test
 
 
 def positive_class(labels: np.ndarray, classes: Any, named: str | None) -> int | None:
@@ -57,23 +56,6 @@ def paper_measures(confusion: np.ndarray, positive: int | None) -> dict[str, flo
         "f1": float(np.average(_ratio(2 * hits, sizes + guesses), weights=sizes)),
         "sensitivity": float(true_rates[counted].mean()),
         "specificity": float(1 - false_rates[counted].mean()),
-    }
-
-
-def further_measures(confusion: np.ndarray) -> dict[str, float]:
-    """Return what R's caret adds to the accuracy."""
-    sizes, guesses = confusion.sum(axis=1), confusion.sum(axis=0)
-    correct, rows = int(np.trace(confusion)), int(sizes.sum())
-    by_chance = sizes @ guesses / rows
-    low, high = exact_interval(correct, rows)
-    return {
-        "balanced_accuracy": balanced_accuracy(confusion),
-        "kappa": float(_ratio(correct - by_chance, rows - by_chance)),
-        "accuracy_low": low,
-        "accuracy_high": high,
-        "no_information_rate": float(sizes.max() / rows),
-        "no_information_p": no_information_test(correct, rows, sizes.max() / rows),
-        "symmetry_p": symmetry_test(confusion),
     }
 
 

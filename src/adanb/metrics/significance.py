@@ -8,7 +8,26 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+from adanb.metrics.measures import balanced_accuracy
+
 N_BLOCKS = 20
+
+
+def further_measures(confusion: np.ndarray) -> dict[str, float]:
+    """Return what R's caret adds to the accuracy."""
+    sizes, guesses = confusion.sum(axis=1), confusion.sum(axis=0)
+    correct, rows = int(np.trace(confusion)), int(sizes.sum())
+    by_chance = sizes @ guesses / rows
+    low, high = exact_interval(correct, rows)
+    return {
+        "balanced_accuracy": balanced_accuracy(confusion),
+        "kappa": float((correct - by_chance) / (rows - by_chance)) if by_chance < rows else 0.0,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "no_information_rate": float(sizes.max() / rows),
+        "no_information_p": no_information_test(correct, rows, sizes.max() / rows),
+        "symmetry_p": symmetry_test(confusion),
+    }
 
 
 def exact_interval(correct: int, rows: int, confidence: float = 0.95) -> tuple[float, float]:

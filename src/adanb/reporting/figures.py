@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from adanb.reporting.heatmaps import name_classes, shade_counts
 from adanb.reporting.published import PUBLISHED
 from adanb.reporting.results import (
     CLASSIFIERS,
@@ -23,8 +24,6 @@ from adanb.reporting.results import (
 from adanb.reporting.style import MARKERS, PALETTE, drawing, label
 
 _WIDTH = 8.0
-_MOST_COUNTED_CLASSES = 10
-_MOST_NAMED_CLASSES = 30
 _MOST_COLUMNS = 15
 
 
@@ -88,13 +87,7 @@ def draw_comparison(results: Results, path: Path) -> None:
 
 def draw_confusion(results: Results, experiment: str, facts: Facts, path: Path) -> None:
     """Four confusion matrices, shaded by each cell's share of its true class."""
-    import seaborn  # here, since it takes longer to import than the other figures take to draw
-
     n_classes = len(facts.classes)
-    ticks = np.arange(0, n_classes, math.ceil(n_classes / _MOST_NAMED_CLASSES))
-    names = [label(facts.classes[tick], 16, lines=2 if n_classes <= 8 else 1) for tick in ticks]
-    size = 8 if n_classes <= _MOST_COUNTED_CLASSES else 6.5
-    upright = (min(16, max(map(len, names))) + 0.5) * len(names) * size <= 300
     with drawing(path, _WIDTH, 7.6 if n_classes > 3 else 6.0) as figure:
         figure.suptitle(f"{label(facts.title, 60)}\n{_subtitle(results, experiment)}")
         panels = figure.subplots(2, 2, subplot_kw={"xticks": [], "yticks": []})
@@ -103,28 +96,13 @@ def draw_confusion(results: Results, experiment: str, facts: Facts, path: Path) 
             true, predicted, cells = np.transpose(score.confusion)
             counts = np.zeros((n_classes, n_classes), int)
             counts[true, predicted] = cells
-            seaborn.heatmap(
-                100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-                mask=counts == 0,
-                annot=counts if n_classes <= _MOST_COUNTED_CLASSES else False,
-                fmt="d",
-                annot_kws={
-                    "size": min(10, 270 / n_classes / len(str(cells.max()))),
-                    "in_layout": False,
-                },
-                cmap="Blues", vmin=0, vmax=100, cbar=False,
-                xticklabels=False, yticklabels=False, ax=axes,
-            )  # fmt: skip
+            shades = shade_counts(axes, counts, counts.sum(axis=1), most_percent=100)
             accuracy = _accuracy_text(score, "%").replace("\n", " ")
             axes.set_title(f"{CLASSIFIERS[classifier]}: {accuracy}", y=1)
-            axes.spines[:].set_visible(True)
         for axes in panels[1]:
-            axes.set_xticks(ticks + 0.5, names, size=size, rotation=0 if upright else 90)
-            axes.set_xlabel("Predicted class")
+            name_classes(axes.xaxis, facts.classes, "Predicted class")
         for axes in panels[:, 0]:
-            axes.set_yticks(ticks + 0.5, names, size=size)
-            axes.set_ylabel("True class")
-        shades = axes.collections[0]
+            name_classes(axes.yaxis, facts.classes, "True class")
         figure.colorbar(shades, ax=panels, shrink=0.5, label="Share of the true class (%)")
 
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from adanb._utils.progress import progress
 from adanb.project import paths
-from adanb.reporting import figures
+from adanb.reporting import figures, review_figures
 from adanb.reporting.metric_files import write_curves
 from adanb.reporting.results import SHIPPED, Results
 
@@ -35,11 +35,16 @@ def list_figures(results: Results) -> list[Callable[[], None]]:
         for name, draw in ("figure6", figures.draw_figure6), ("figure7", figures.draw_figure7):
             quick.append(partial(draw, results, experiment, paths.plot(experiment, name)))
         for facts in results.datasets:
-            path = paths.plot(experiment, f"confusion_{facts.name}")
-            slow.append(partial(figures.draw_confusion, results, experiment, facts, path))
-            if scores[facts.name][SHIPPED].importances:
-                path = paths.plot(experiment, f"importances_{facts.name}")
-                quick.append(partial(figures.draw_importances, results, experiment, facts, path))
+            score = scores[facts.name][SHIPPED]
+            for name, draw_one, jobs, is_wanted in (
+                ("confusion", figures.draw_confusion, slow, True),
+                ("importances", figures.draw_importances, quick, score.importances),
+                ("mistakes", review_figures.draw_mistakes, slow, score.review),
+                ("review", review_figures.draw_progress, quick, score.review),
+            ):
+                if is_wanted:
+                    path = paths.plot(experiment, f"{name}_{facts.name}")
+                    jobs.append(partial(draw_one, results, experiment, facts, path))
     if any(facts.in_paper for facts in results.datasets):
         slow.append(partial(figures.draw_comparison, results, paths.plot("comparison")))
     return slow + quick

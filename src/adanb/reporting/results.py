@@ -57,6 +57,9 @@ class Score:
     curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     importances: list[dict[str, Any]] = field(default_factory=list)
     baselines: dict[str, "Score"] = field(default_factory=dict)  # "guess" and "logistic"
+    checked: list[int] | None = None  # hits and rows, among the test rows that a person checked
+    # The shipped model's, once labels are checked: `mistakes` and `rounds`.
+    review: dict[str, Any] = field(default_factory=dict)
     training_rows: int | None = None  # of a baseline that was fitted on a sample
 
     @classmethod

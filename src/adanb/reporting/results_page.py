@@ -25,9 +25,10 @@ Values in brackets are those published by Ahammed, Harangi and Hajdu (CEUR-WS Vo
 tables are numbered as there."""
 
 _NOTES = f"""\
-`dvc repro` writes this page. Every score is on test rows, against their given labels. Intervals are
-exact 95% intervals. "Better" and "worse" mean p < {SIGNIFICANCE}: by McNemar's test for accuracy,
-with Holm's correction for a data set's two hybrids, and by a paired jackknife for AUC.
+`dvc repro` writes this page. Scores are on test rows, against their given labels unless they say
+otherwise, with exact 95% intervals. "Better" and "worse" mean p < {SIGNIFICANCE}:
+by McNemar's test for accuracy, with Holm's correction for a data set's two hybrids, and by a paired
+jackknife for AUC.
 
 Balanced accuracy is the mean of the classes' recalls. Log-loss scores the probabilities, and lower
 is better. AUC is the chance that a row of a class is ranked above a row of another; guessing gets
@@ -125,6 +126,10 @@ def _experiment_section(results: Results, experiment: str) -> Iterator[str]:
             yield _IMPORTANCE_NOTE
             yield from _importances(facts, scores[SHIPPED])
             yield f"![Column importances](plots/{experiment}/importances_{facts.name}.png)"
+        if scores[SHIPPED].review:
+            yield "#### What the checks show"
+            yield f"![Wrong labels by class](plots/{experiment}/mistakes_{facts.name}.png)"
+            yield f"![The review's progress](plots/{experiment}/review_{facts.name}.png)"
     if experiment != "paper":
         yield "### Does the filter help?"
         yield from _filters(results, experiment)
@@ -155,7 +160,16 @@ def _measures(scores: dict[str, Score]) -> str:
         [title, *(_shown(score.measures.get(name), form) for name, form in forms.items())]
         for title, score in named.items()
     ]
-    return table(["Classifier", "Accuracy", "Balanced accuracy", "Log-loss", "AUC"], rows)
+    header = ["Classifier", "Accuracy", "Balanced accuracy", "Log-loss", "AUC"]
+    for row, score in zip(rows, named.values(), strict=True):
+        if score.checked:
+            hits, checked = score.checked
+            row.append(f"{hits / checked:.1%} ({_interval(hits, checked)})")
+    return table(header + ["On checked test rows"] * bool(scores[SHIPPED].checked), rows)
+
+
+def _interval(hits: int, rows: int) -> str:
+    return " to ".join(f"{end:.1%}" for end in exact_interval(hits, rows))
 
 
 def _classes(facts: Facts, score: Score) -> str:
@@ -165,7 +179,7 @@ def _classes(facts: Facts, score: Score) -> str:
         recall = interval = ""
         if counts.rows:
             recall = f"{counts.hits / counts.rows:.1%}"
-            interval = " to ".join(f"{end:.1%}" for end in exact_interval(counts.hits, counts.rows))
+            interval = _interval(counts.hits, counts.rows)
         sizes = f"{counts.rows:,}", f"{counts.predictions:,}"
         rows.append([facts.classes[counts.label], *sizes, precision, recall, interval])
     header = ["Class", "Test rows", "Predicted", "Precision", "Recall", "Interval of recall"]

@@ -31,7 +31,9 @@ def gather_results(
                 scores[name] = score_as_paper(facts, labels, predicted)
             else:
                 filtering = read_json(paths.filtering(experiment, name))
-                scores[name] = score_every_row(facts, labels, outcomes, filtering)
+                path = paths.review(experiment, name)
+                review = read_json(path) if path.exists() else {}
+                scores[name] = score_every_row(facts, labels, outcomes, filtering, review)
     return results
 
 
@@ -52,7 +54,11 @@ def score_as_paper(
 
 
 def score_every_row(
-    facts: Facts, labels: np.ndarray, outcomes: dict[str, Outcome], filtering: dict[str, Any]
+    facts: Facts,
+    labels: np.ndarray,
+    outcomes: dict[str, Outcome],
+    filtering: dict[str, Any],
+    review: dict[str, Any],
 ) -> dict[str, Score]:
     scores = {name: _score(facts, labels, outcomes[name]) for name in CLASSIFIERS}
     right = {name: outcomes[name].predicted == labels for name in CLASSIFIERS}
@@ -76,6 +82,13 @@ def score_every_row(
         score.p_value = _stable(mcnemar(right[SHIPPED], baseline.predicted == labels))
     if outcome.baseline and outcome.baseline_rows < sum(facts.train_counts):
         shipped.baselines["logistic"].training_rows = outcome.baseline_rows
+
+    if review.get("rounds"):
+        shipped.review = {key: review[key] for key in ("mistakes", "rounds")}
+    if rows := review.get("test_rows"):
+        for name, score in (scores | shipped.baselines).items():
+            hits = (outcomes | baselines)[name].predicted[rows] == review["test_labels"]
+            score.checked = [int(hits.sum()), len(rows)]
     return scores
 
 

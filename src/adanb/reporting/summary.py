@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from adanb.metrics.significance import jackknife_test
+from adanb.metrics.significance import exact_interval, jackknife_test
 from adanb.reporting.markdown import escape
 from adanb.reporting.results import CLASSIFIERS, SHIPPED, SIGNIFICANCE, ClassScore, Facts, Score
 
@@ -47,7 +47,11 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
     if logistic := score.baselines.get("logistic"):
         is_less_accurate = logistic.verdict == "worse" and not _trades_accuracy(score)
         if is_less_accurate or _auc_against(score, logistic) == "worse":
-            yield "Logistic regression does better."
+            yield "Logistic regression does better" + (
+                " against the given labels, perhaps by learning the mistakes that checks corrected."
+                if score.review
+                else "."
+            )
 
     advice = "Set `threshold`" + (
         ", such as `{recall: 0.8}`," if facts.positive is not None else " to `balanced`"
@@ -109,6 +113,22 @@ def _decisions(facts: Facts, score: Score) -> Iterator[str]:
 
 def _labels(score: Score) -> Iterator[str]:
     line = "Scores are against the given labels, wrong ones included."
+    if score.checked:
+        hits, rows = score.checked
+        low, high = exact_interval(hits, rows)
+        line += (
+            f" On the {rows:,} test {'row' if rows == 1 else 'rows'} checked at random, the model "
+            f"gets **{hits / rows:.1%}** right (95% interval: {low:.1%} to {high:.1%})."
+        )
+    if score.review:
+        latest = score.review["rounds"][-1]
+        yield line
+        yield (
+            f"Checks found {latest['found']:,} wrong among {latest['checked']:,} training labels. "
+            f"Of all the training labels as given, an estimated {latest['rate']:.1%} are wrong "
+            f"(95% interval: {noise_range([latest['low'], latest['high']])})."
+        )
+        return
     if score.filtering and (ends := score.filtering["noise_range"]):
         line += f" An estimated {noise_range(ends)} of the training labels are random slips."
     yield (

@@ -15,6 +15,7 @@ from scipy.sparse import issparse
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
 from adanb.core.base import encode_groups
+from adanb.core.copies import group_copies
 from adanb.core.encoding import as_table
 from adanb.core.members import seeded_clone
 from adanb.core.resampling import METHODS, resample
@@ -115,6 +116,7 @@ def _as_study_data(name: str, positive: Any, X: Any, y: Any, groups: Any = None)
         if len(groups) != len(X):
             raise InputError(f"{name} has {len(X):,} rows, but {len(groups):,} groups for them.")
         groups = encode_groups(groups)
+    groups = group_copies(X, groups)
     place = positive_class(labels, classes, None if positive is None else str(positive))
     return StudyData(X, labels, np.asarray(classes), groups, place)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from adanb.metrics import measures
-from adanb.metrics.significance import corrected_t_test, holm, mcnemar
+from adanb.metrics.significance import corrected_t_test, further_measures, holm, mcnemar
 from adanb.studies.fitting import Outcome, StudyData
 
 SETTING = ["dataset", "noise_rate"]
@@ -134,7 +134,7 @@ class Study:
     def _measure(self, case: Case, outcome: Outcome) -> dict[str, Any]:
         data, confusion = self.datasets[case.dataset], self._confusion(case, outcome)
         found: dict[str, Any] = measures.paper_measures(confusion, data.positive)
-        found |= measures.further_measures(confusion)
+        found |= further_measures(confusion)
         if len(dropped := outcome.dropped):
             found["dropped"] = dropped.mean()
             if (flipped := case.given != data.labels[case.train]).any():
