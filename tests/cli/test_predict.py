@@ -43,6 +43,17 @@ def test_rows_keep_their_order_and_spelling(model):
     assert probabilities.to_numpy().argmax(axis=1).tolist() == [1, 0, 1]
 
 
+def test_reasons_quote_the_cell_that_decides(model):
+    for _ in range(2):
+        predict(saved("Plan;Spend\na;90,0\nb;1,50\n"), OUTPUT, model, explain=True)
+    assert pd.read_csv(OUTPUT)["reasons"].tolist() == ["spend = 90,0", "spend = 1,50"]
+
+
+def test_a_model_of_the_last_version_gives_reasons(old_project):
+    predict(Path("../new.csv"), OUTPUT, explain=True)
+    assert pd.read_csv(OUTPUT)["reasons"].str.contains("(?:plan|zip|spend|joined) = ").any()
+
+
 def test_the_models_threshold_decides(model):
     cautious = adanb.NaiveBayesClassifier(threshold=0.0, pos_label="10")
     adanb.save(cautious.fit(*adanb.read_table("train.csv", "y")), model)

@@ -56,6 +56,7 @@ def init(**arguments: Any) -> None:
     show_default=True,
     help=f"One of this project's ({', '.join(CLASSIFIERS)}), or a model file.",
 )
+@click.option("--explain", is_flag=True, help="Add the cells that speak most for each prediction.")
 @dataset_option
 @settings_option
 @force_option

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,8 @@ from adanb._utils.errors import InputError
 from adanb._utils.files import first_line, guard_output
 from adanb._utils.wording import counted
 from adanb.cli.trained import load_model
-from adanb.columns.values import fold
+from adanb.columns.values import as_text, fold
+from adanb.io.dataset import Dataset
 from adanb.io.reading import read_like
 from adanb.io.settings import ReadSettings
 from adanb.io.writing import write_columns
@@ -27,6 +29,7 @@ def predict(
     model: str = "nb_ada",
     dataset: str | None = None,
     settings: ReadSettings | None = None,
+    explain: bool = False,
     force: bool = False,
 ) -> None:
     """Write the rows of `file` as they were typed, with a prediction and class probabilities."""
@@ -35,17 +38,19 @@ def predict(
         raise InputError(f"{output}: the output is a CSV file, so give a name that ends in .csv.")
     classifier, schema = load_model(model, dataset)
     rows = read_like(file, schema, settings, labelled=False)
-    assert rows.cells is not None
     probabilities = classifier.predict_proba(rows.features)
 
     classes = [str(name) for name in classifier.classes_]
-    added = {"prediction": pa.array(classes).take(classifier.decide(probabilities))}
+    predicted = classifier.decide(probabilities)
+    added = {"prediction": pa.array(classes).take(predicted)}
     position_of = {name: position for position, name in enumerate(classes)}
     for name in schema.classes or classes:
         if name in position_of:  # the model may have had no training row of a tiny class
             added[f"probability_{name}"] = pa.array(
                 np.round(probabilities[:, position_of[name]], 6)
             )
+    if explain:
+        added["reasons"] = _reasons(classifier, rows, predicted)
     typed = rows.cells.header or []
     prefix = _free_prefix(list(added), typed)
     write_columns(
@@ -57,6 +62,15 @@ def predict(
         print(note)
     written = counted(len(probabilities), "row")
     print(f"Wrote {written} to {output}; the predicted class is in the column {prefix}prediction.")
+
+
+def _reasons(classifier: Any, rows: Dataset, predicted: np.ndarray) -> pa.Array:
+    from adanb.core.reasons import explain
+
+    def as_typed(name: str) -> list[str]:
+        return as_text(rows.cells.columns[rows.cells.find(name, "the column")]).to_pylist()
+
+    return pa.array(explain(classifier, rows.features, predicted, cells=as_typed))
 
 
 def _is_prediction(path: Path) -> bool:
