@@ -46,6 +46,7 @@ def test_copies_of_a_row_in_one_group_do_not_flatter_large_trees():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(300), 4)
     X, y = rng.random((300, 3))[groups], rng.integers(0, 2, 300)[groups]
+    X += rng.normal(0, 1e-5, X.shape)  # exact copies would be found with no groups
     model = CARTClassifier(random_state=0)
     assert model.fit(X, y).pruning_table()["cv_error"].min() < 0.1
     assert model.fit(X, y, groups=groups).pruning_table()["cv_error"].min() > 0.4

@@ -41,14 +41,9 @@ every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
 
 def expected_failures(estimator):
-    failures = {}
-    if isinstance(estimator, NoiseFilteredClassifier):
-        failures["check_sample_weight_equivalence_on_dense_data"] = "a weighted row is judged once"
-        failures["check_sample_weight_equivalence_on_sparse_data"] = "a weighted row is judged once"
-    learner = getattr(estimator, "learner", None) or estimator
-    if isinstance(learner, DecisionTreeClassifier) or getattr(learner, "max_depth", 0) in (1, 2):
-        failures["check_class_weight_classifiers"] = "pure leaves outvote any class weight"
-    return failures
+    has_pure_leaves = "SAMME.R" in repr(estimator) or "rule=" in repr(estimator)
+    reason = "with no smoothing, pure leaves outvote any class weight"
+    return {"check_class_weight_classifiers": reason} if has_pure_leaves else {}
 
 
 @parametrize_with_checks(

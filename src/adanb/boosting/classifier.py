@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from adanb._utils.progress import progress
@@ -119,8 +120,8 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
         context: FitContext | None
         with Threads(self.n_jobs) as threads:
             if folds := self._search_folds(data, seed):
-                context = FitContext.of(data, threads, seed)
-                return self._fit_by(Search(context, self._given(), folds))
+                context = FitContext.of(data.without_copies, threads, seed)
+                return self._fit_by(Search(context, self._given(), folds), data.distinct.places)
 
             # A table too small to search on gets the least depth at which columns can interact.
             settings = Hyperparameters(**{"max_depth": 2, **self._given()})
@@ -148,17 +149,20 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
     def _search_folds(self, data: Rows, seed: int) -> list[Fold]:
         """Return no folds if there is nothing to search for, or too little to search on."""
         is_fixed = self.estimator is not None or {"n_estimators", "max_depth"} <= set(self._given())
-        if is_fixed or len(data.labels) < FEWEST_ROWS or len(data.classes) < 2:
+        if is_fixed or len(data.classes) < 2 or len(data := data.without_copies) < FEWEST_ROWS:
             return []
         return make_folds(data.labels, data.groups, seed)
 
-    def _fit_by(self, search: Search) -> Self:
-        self.settings_, rounds, offsets, rows, scores = search.select_and_refit()
+    def _fit_by(self, search: Search, places: np.ndarray) -> Self:
+        """`places` says where each training row stands among the search's distinct ones."""
+        self.settings_, rounds, offsets, held, scores = search.select_and_refit()
         context = search.context
         # Boosting would soon undo class weights on the rows, so they shift the scores instead.
         shifts = np.log(self._class_factors(replace(context.data, weights=context.train_weights)))
         self.offsets_ = offsets + shifts
-        self.validation_ = Validation(rows, (scores + shifts).astype(np.float32))
+        positions = pd.Index(held).get_indexer(places)
+        rows = np.flatnonzero(positions >= 0)
+        self.validation_ = Validation(rows, (scores[positions[rows]] + shifts).astype(np.float32))
         self._keep(rounds, context.data, context)
         return self
 
@@ -267,14 +271,18 @@ class _SearchedCrossFit(CrossFit):
 
     @cached_property
     def _search(self) -> Search:
-        context = FitContext.of(self.data, self.threads, draw_seed(self.estimator.random_state))
+        seed = draw_seed(self.estimator.random_state)
+        context = FitContext.of(self.data.without_copies, self.threads, seed)
         return Search(context, self.estimator._given(), self._folds)
 
     def oof_scores(self) -> RowScores:
-        return self._search.oof_scores()
+        scores, importances, shortlist = self._search.oof_scores()
+        scores = [each[self.data.distinct.places] for each in scores]
+        return RowScores(self.data.given, scores, importances, shortlist)
 
     def fit(self) -> AdaBoostClassifier:
-        return clone(self.estimator).adopt(self.data)._fit_by(self._search)
+        model = clone(self.estimator).adopt(self.data)
+        return model._fit_by(self._search, self.data.distinct.places)
 
     def refit(
         self,
@@ -287,7 +295,7 @@ class _SearchedCrossFit(CrossFit):
         Kept rows look cleaner than new rows will be, so dropped rows are held out too, and all are
         scored through the transition matrix.
         """
-        weights = self.data.weights * sample_weight
+        weights = self.data.distinct.weigh(self.data.weights * sample_weight)
         context = replace(
             self._search.context, train_weights=weights, transition_matrix=transition_matrix
         )

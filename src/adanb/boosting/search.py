@@ -15,7 +15,6 @@ from adanb.boosting.rounds import Round
 from adanb.boosting.validation import CandidateResult, EarlyStopping, FitContext, Run, advance
 from adanb.core.calibration import Blend
 from adanb.core.folds import Fold, held_rows
-from adanb.core.row_scores import RowScores
 
 FEWEST_ROWS = 40  # with fewer, held-out rows say nothing
 # Validation stops adding folds at this many held-out rows. Labels of two classes say least.
@@ -77,8 +76,8 @@ class Search:
             self.context, candidates, self._validation_folds, choose_rounds=self._choose_rounds
         )
 
-    def oof_scores(self) -> RowScores:
-        """Run the better candidates on every fold.
+    def oof_scores(self) -> tuple[list[np.ndarray], np.ndarray, list[str]]:
+        """Return the better candidates' scores, the columns' importances, and a shortlist.
 
         They stop short of their most rounds: judging needs a good ranking of rows, not the last
         tenth of a point.
@@ -95,7 +94,7 @@ class Search:
         wanted |= {best, "fine" if best == "coarse" else best}  # clean rows support finer trees
         shortlist = [name for name in self._candidates if name in wanted]
         importances = self.context.by_input_column(blend.shares @ shares)
-        return RowScores(self.context.data.given, scores, importances, shortlist)
+        return scores, importances, shortlist
 
     def select_and_refit(self) -> SearchResult:
         """Grow the best candidate on all rows: a blend of two, if the user gave no setting."""

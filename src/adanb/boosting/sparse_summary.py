@@ -33,7 +33,7 @@ class SparseSummary:
         n_scored = 1 if len(data.classes) == 2 else _MOST_CLASSES
         summary = cls(terms, np.argsort(-data.priors, kind="stable")[:n_scored], counts)
         scores = np.zeros((len(data), len(summary.hosts) - len(terms)))
-        for fold in make_folds(data.labels, data.groups, seed):
+        for fold in make_folds(data.labels, data.whole_groups, seed):
             others = TermCounts.fit(data.take(fold.train))
             scores[fold.held] = summary._scores(others, data.take(fold.held))
         return summary, summary._join(data, scores)

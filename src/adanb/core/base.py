@@ -1,6 +1,7 @@
 """What every classifier here does with its input."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, column_or_
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from adanb.core.distinct import DistinctRows
 from adanb.core.encoding import TableEncoder, as_table
 from adanb.core.features import Features
 from adanb.core.probabilities import log_softmax, softmax
@@ -52,9 +54,25 @@ class Rows(Features):
             **vars(features),
         )
 
+    @cached_property
+    def distinct(self) -> DistinctRows:
+        return DistinctRows.find(self, self.labels, self.groups)
+
+    @cached_property
+    def without_copies(self) -> Self:
+        """The `distinct` rows, on which folds are made."""
+        weights = self.distinct.weigh(self.weights)
+        return replace(self.take(self.distinct.rows), weights=weights, groups=self.distinct.groups)
+
+    @property
+    def whole_groups(self) -> np.ndarray | None:
+        """`groups`, joined so that each also holds its rows' copies."""
+        groups = self.distinct.groups
+        return None if groups is None else groups[self.distinct.places]
+
     @property
     def given(self) -> GivenLabels:
-        return GivenLabels(self.classes, self.labels, self.weights, self.groups)
+        return GivenLabels(self.classes, self.labels, self.weights, self.whole_groups)
 
     def reweighted(self, factors: np.ndarray) -> Self:
         return replace(self, weights=self.weights * factors)

@@ -1,5 +1,6 @@
 """Fitting any classifier both on folds and on all rows."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,9 +8,9 @@ from sklearn.base import clone
 
 from adanb._utils.threads import Threads
 from adanb.core.base import Rows, ScoringClassifier
-from adanb.core.folds import Fold, held_rows, make_folds
+from adanb.core.folds import Fold, make_folds
 from adanb.core.members import fit_member, member_log_proba, member_proba, seeded_clone
-from adanb.core.row_scores import RowScores
+from adanb.core.row_scores import GivenLabels, RowScores
 from adanb.core.thresholded import ThresholdedClassifier
 
 _FEWEST_ROWS = 20  # to score out of fold
@@ -56,34 +57,42 @@ class CrossFit:
         return fit_member(voter, data, self.seed)
 
     def oof_scores(self) -> RowScores:
-        """Score each row by a model that did not train on it."""
-        data = self.data
+        """Score each row by a model that trained on neither it nor a copy of it."""
+        data = self.data.without_copies
         folds = make_folds(data.labels, data.groups, self.seed)
-        if not folds or len(data.labels) < _FEWEST_ROWS or len(data.classes) < 2:
-            return RowScores(data.given, [])
-        held_scores, importances = self.held_out_scores(data, folds)
-        scores = np.empty_like(held_scores)
-        scores[held_rows(folds)] = held_scores
-        return RowScores(data.given, [scores], importances)
+        if not folds or len(data) < _FEWEST_ROWS or len(data.classes) < 2:
+            return RowScores(self.data.given, [])
+        scores, importances = self._score_folds(data, folds)
+        return RowScores(self.data.given, [scores[self.data.distinct.places]], importances)
 
-    def held_out_scores(
-        self, data: Rows, folds: list[Fold]
-    ) -> tuple[np.ndarray, np.ndarray | None]:
-        """Return the held-out rows' scores, fold after fold, and the columns' importances."""
+    def held_out_scores(self, rows: np.ndarray, sample_weight: np.ndarray) -> np.ndarray:
+        """Score only `rows`, by voters trained on the other folds as a filter weighted them."""
+        distinct = self.data.distinct
+        weights = distinct.weigh(self.data.weights * sample_weight)
+        data, places = replace(self.data.without_copies, weights=weights), distinct.places[rows]
+        folds = make_folds(data.labels, data.groups, self.seed)
+        folds = [Fold(train, held[np.isin(held, places)]) for train, held in folds]
+        return self._score_folds(data, [fold for fold in folds if len(fold.held)])[0][places]
 
-        def score(fold: Fold) -> tuple[np.ndarray, np.ndarray | None]:
+    def _score_folds(self, data: Rows, folds: list[Fold]) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return scores, of which only the held-out rows' are set, and the columns' importances."""
+        scores = np.empty((len(data), len(data.classes)), dtype=np.float32)
+
+        def score(fold: Fold) -> np.ndarray | None:
             model = self.fit_voter(data.take(fold.sampled(self.seed, self.most_fold_rows).train))
-            scores = member_log_proba(model, data.take(fold.held), data).astype(np.float32)
-            return scores, _importances(model)
+            scores[fold.held] = member_log_proba(model, data.take(fold.held), data)
+            return _importances(model)
 
-        scores, importances = zip(*self.threads.map(score, folds, "Judging"), strict=True)
-        return np.concatenate(scores), importances[0]
+        return scores, self.threads.map(score, folds, "Judging")[0]
 
     def in_sample_scores(self, model: Any) -> RowScores:
         """Score each row by the plain `model`, as the paper's rule does."""
+        data = self.data
         with np.errstate(divide="ignore"):
-            scores = np.log(member_proba(model, self.data, self.data))
-        return RowScores(self.data.given, [scores], _importances(model))
+            scores = np.log(member_proba(model, data, data))
+        return RowScores(
+            GivenLabels(data.classes, data.labels, data.weights), [scores], _importances(model)
+        )
 
 
 def cross_fit(estimator: Any, data: Rows, seed: int, n_jobs: int | None = -1) -> CrossFit:

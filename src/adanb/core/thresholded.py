@@ -78,7 +78,7 @@ def cross_predict(
     fit: Callable[[Rows], Any], data: Rows, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows, fold after fold, and their probabilities by models of the other folds."""
-    if not (folds := make_folds(data.labels, data.groups, seed)):
+    if not (folds := make_folds(data.labels, data.whole_groups, seed)):
         raise InputError("`threshold` is chosen on held-out rows, but all rows are one group.")
     proba = [member_proba(fit(data.take(f.train)), data.take(f.held), data) for f in folds]
     return held_rows(folds), np.concatenate(proba)

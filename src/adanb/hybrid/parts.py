@@ -10,7 +10,6 @@ from adanb.core.base import Rows
 from adanb.core.calibration import Blend, Calibrator
 from adanb.core.cross_fit import CrossFit, cross_fit
 from adanb.core.decision import HeldOut
-from adanb.core.folds import Fold, make_folds
 from adanb.core.row_scores import RowScores
 from adanb.noise.report import NoiseReport
 from adanb.noise.rules import apply_rule
@@ -81,13 +80,10 @@ class Parts:
         return self._cross_fit(role).fit_voter(self.kept)
 
     def held_out_scores(self, role: str, rows: np.ndarray) -> np.ndarray:
-        """Score `rows`, which stand fold after fold, by voters trained on the other kept rows."""
+        """Score `rows` by voters trained on the other kept rows."""
         if not self._noise.changes_rows and len(scores := self._oof_scores(role).scores) == 1:
             return scores[0][rows]
-        folds = make_folds(self.kept.labels, self.kept.groups, self.seed)
-        folds = [Fold(fold.train, rows[np.isin(rows, fold.held)]) for fold in folds]
-        folds = [fold for fold in folds if len(fold.held)]
-        return self._cross_fit(role).held_out_scores(self.kept, folds)[0]
+        return self._cross_fit(role).held_out_scores(rows, self._weights)
 
     def calibrate(self, scores: list[np.ndarray], rows: np.ndarray) -> Blend:
         """Blend held-out scores. Dropped rows count too, since new rows will be like them."""

@@ -106,7 +106,9 @@ class CARTClassifier(TreeClassifier):
             splitter = check_cv(self.cv, data.labels, classifier=True)
             return list(splitter.split(data.values, data.labels, data.groups))
         check_parameters(self, cv=[Between(Integral, 2)])
-        folds = assign_folds(data.labels, data.groups, int(self.cv), np.random.default_rng(seed))
+        folds = assign_folds(
+            data.labels, data.whole_groups, int(self.cv), np.random.default_rng(seed)
+        )
         return [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in np.unique(folds)]
 
     def _cross_validate(self, data: Rows, seed: int) -> np.ndarray:

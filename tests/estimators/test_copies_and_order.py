@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+
+from adanb import AdaBoostClassifier, CARTClassifier, NBAdaClassifier, flip_labels
+
+X, TRUE = make_classification(300, 6, n_informative=4, class_sep=2, flip_y=0, random_state=0)
+GIVEN = flip_labels(TRUE, 0.2, random_state=0)
+
+
+@pytest.fixture(scope="module")
+def once():
+    return NBAdaClassifier(random_state=0).fit(X, GIVEN)
+
+
+def test_the_order_of_the_rows_changes_nothing(once):
+    order = np.random.default_rng(0).permutation(len(X))
+    shuffled = NBAdaClassifier(random_state=0).fit(X[order], GIVEN[order])
+    np.testing.assert_allclose(shuffled.noise_range_, once.noise_range_, atol=1e-4)
+    np.testing.assert_allclose(shuffled.noise_scores_, once.noise_scores_[order], atol=1e-3)
+
+
+def test_a_table_twice_over_has_the_same_rate_and_suspects(once):
+    twice = NBAdaClassifier(random_state=0).fit(np.tile(X, (2, 1)), np.tile(GIVEN, 2))
+    np.testing.assert_allclose(twice.noise_range_, once.noise_range_, atol=0.005)
+    assert once.noise_range_[0] > 0.05
+    suspects = [set(model.noise_report_.suspects()["row"] % len(X)) for model in (once, twice)]
+    assert len(suspects[0] ^ suspects[1]) <= 1
+
+
+def test_copies_do_not_make_random_labels_look_learnable():
+    labels = np.tile(np.random.default_rng(0).integers(2, size=len(X)), 3)
+    copies = np.tile(X, (3, 1))
+    validation = AdaBoostClassifier(random_state=0).fit(copies, labels).validation_
+    assert np.mean(validation.scores.argmax(axis=1) == labels[validation.rows]) < 0.62
+    assert CARTClassifier(random_state=0).fit(copies, labels).pruning_table().cv_error.min() > 0.38
