@@ -164,6 +164,7 @@ stages:
       - data/outcomes
       - src/evaluate.py
       - src/adanb/columns
+      - src/adanb/core
       - src/adanb/metrics
       - src/adanb/project
       - src/adanb/reporting

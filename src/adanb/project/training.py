@@ -48,8 +48,8 @@ class Training:
         """
         save(model, paths.model(self.experiment, self.dataset, name))
         train, test = self.train, Table.load(paths.test_rows(self.dataset))
-        in_depth = name == "nb_ada" and self.experiment != "fair"
-        rows = (train.features, train.codes) if in_depth else None
+        is_fair = self.experiment == "fair"  # its tables are the paper's, which need no more
+        rows = (train.features, train.codes) if name == "nb_ada" and not is_fair else None
         outcome = appraise(
             model,
             test.features,
@@ -58,6 +58,7 @@ class Training:
             self._positive,
             rows,
             encode=self._as_input,
+            decisions_only=is_fair,
         )
         outcome.save(paths.outcome(self.experiment, self.dataset, name))
 
