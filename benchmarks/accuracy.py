@@ -1,6 +1,6 @@
 """Default NB+ADA against default CatBoost and LightGBM, on clean labels and on real mistakes.
 
-    python benchmarks/accuracy.py [clean] [noisy] [text]
+    python benchmarks/accuracy.py [clean] [corrected] [noisy] [text]
 
 Every classifier has one thread and the same splits. The peers' fits are kept in `.cache`; delete
 it to time them again. It needs the `benchmarks` extra, and the data that `real_data.py` describes.
@@ -47,14 +47,14 @@ def clean_splits(name: str) -> Iterator[Split]:
         yield X[~is_test], y[~is_test], X[is_test], y[is_test]
 
 
-def noisy_splits(name: str) -> Iterator[Split]:
-    """Train on the given labels, and test against the true ones."""
+def noisy_splits(name: str, labels: str = "given") -> Iterator[Split]:
+    """Train on the column `labels`, and test against the true ones."""
     rows = pd.read_parquet(folder() / "real-noise" / f"{name}.parquet")
     X, is_test = rows.drop(columns=["given", "true", "part"]), rows["part"] == "test"
     if not name.endswith("_text"):
         X = X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category"))
     classes = pd.Index(sorted(rows["true"].unique()))
-    given, true = (classes.get_indexer(rows[column]) for column in ("given", "true"))
+    given, true = (classes.get_indexer(rows[column]) for column in (labels, "true"))
     yield X[~is_test], given[~is_test], X[is_test], true[is_test]
 
 
@@ -115,6 +115,9 @@ def main(parts: list[str]) -> None:
     adanb.NBAdaClassifier().fit(*load("credit_g"))  # compilation is not timed here
     if "clean" in parts:
         compare("Clean labels", {name: clean_splits(name) for name in CLEAN}, boosters)
+    if "corrected" in parts:  # CatBoost takes over six minutes on crowd_labelme
+        splits = {name: noisy_splits(name, "true") for name in noisy if name != "crowd_labelme"}
+        compare("The real-noise sets, with their true labels", splits, boosters)
     if "noisy" in parts:
         compare("Real mistakes", {name: noisy_splits(name) for name in noisy}, boosters)
     if "text" in parts:
@@ -125,4 +128,4 @@ def main(parts: list[str]) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        main(sys.argv[1:] or ["clean", "noisy", "text"])
+        main(sys.argv[1:] or ["clean", "corrected", "noisy", "text"])
