@@ -33,7 +33,7 @@ CLEAN = (
     *("covertype", "xapi", "credit_g", "diabetes", "cm1", "glass", "vote", "breast_cancer"),
 )
 MOST_ROWS = 20_000  # a longer table is sampled, since CatBoost takes minutes on it
-ENOUGH_TEST_ROWS = 1_000  # a small table is split up to five times
+ENOUGH_TEST_ROWS = 2_000  # a small table is split up to fifteen times
 
 Split = tuple[pd.DataFrame, np.ndarray, pd.DataFrame, np.ndarray]
 
@@ -42,7 +42,7 @@ def clean_splits(name: str) -> Iterator[Split]:
     X, y = load(name)
     rows = np.sort(np.random.default_rng(0).permutation(len(y))[:MOST_ROWS])
     X, y = X.iloc[rows], pd.factorize(y.iloc[rows], sort=True)[0]
-    for seed in range(min(5, -(-ENOUGH_TEST_ROWS // int(0.3 * len(y))))):
+    for seed in range(min(15, -(-ENOUGH_TEST_ROWS // int(0.3 * len(y))))):
         is_test = choose_test_rows(y, np.arange(len(y)), 0.3, seed)
         yield X[~is_test], y[~is_test], X[is_test], y[is_test]
 

@@ -64,7 +64,7 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
     Attributes
     ----------
     settings_ : list of Hyperparameters
-        What was grown. A search may blend two kinds of tree, which then stand one after the other.
+        What was grown. A search may blend kinds of tree, which then stand one after the other.
     estimator_weights_, estimator_errors_ : ndarray of shape (n_rounds,)
     feature_importances_ : ndarray of shape (n_columns,)
         Each column's share of the impurity removed, averaged over rounds by their weights.

@@ -22,6 +22,7 @@ _ENOUGH_HELD_ROWS = 2_500
 _ENOUGH_HELD_ROWS_OF_TWO_CLASSES = 6_000
 _MOST_HELD_ROWS = 12_000
 _MOST_SEARCH_ROWS = 40_000
+_SMALL = 3_000  # up to here, it is cheap to grow every candidate that helps, and it helps most
 # Above this, a model loses nothing by leaving the held-out rows out, so it is not grown twice.
 _LARGE = 150_000
 _LEAST_SHARE = 0.2  # of the blend, for a candidate to be worth growing
@@ -54,8 +55,8 @@ class Search:
         shortlist: list[str] | None = None,
     ) -> None:
         self.context, self.folds, self._shortlist = context, folds, shortlist
-        self._choose_rounds, self._most_winners = "n_estimators" not in given, 1 if given else 2
-        self._n_rows = len(context.data.labels)
+        self._n_rows, self._choose_rounds = len(context.data), "n_estimators" not in given
+        self._most_winners = 1 if given else 4 if self._n_rows <= _SMALL else 2
         self._candidates = _candidates(context, given)
 
         # A small table validates on its folds, and a large one on a sample of its first.
@@ -97,7 +98,7 @@ class Search:
         return scores, importances, shortlist
 
     def select_and_refit(self) -> SearchResult:
-        """Grow the best candidate on all rows: a blend of two, if the user gave no setting."""
+        """Grow the best candidate on all rows: a blend of the best, if the user gave no setting."""
         shortlist = self._shortlist
         if shortlist is None or self._n_rows <= _LARGE:
             winners, blend = self._select(self._early_stopping.finish(), self._most_winners)

@@ -75,7 +75,8 @@ class FitContext:
         self, scores: Sequence[np.ndarray], rows: np.ndarray, start: Blend | None = None
     ) -> Blend:
         calibrator = Calibrator(scores, self.data.labels[rows], self.data.weights[rows])
-        return calibrator.fit(self.transition_matrix, start=start)
+        even = np.full(len(scores), 1 / len(scores))
+        return calibrator.fit(self.transition_matrix, start=start, expected_shares=even)
 
 
 class Run:

@@ -20,6 +20,7 @@ _MOST_ROWS = 40_000
 _MOST_SCORES = 600_000
 _SCORES_PER_BLOCK = 1 << 15  # few enough to stay in cache from step to step
 _FACTOR_RIDGE = 0.05
+_SHARE_RIDGE = 30
 _LEAST_SPREAD = 0.2  # scores that barely vary are not blown up into confident ones
 _LEAST_CHANCE = 1e-6  # caps what one row can cost
 
@@ -64,9 +65,17 @@ class Calibrator:
         self.counts = np.bincount(self.labels, self.weights, self.n_classes)
 
     def fit(
-        self, transition_matrix: np.ndarray | None = None, *, start: Blend | None = None
+        self,
+        transition_matrix: np.ndarray | None = None,
+        *,
+        start: Blend | None = None,
+        expected_shares: np.ndarray | None = None,
     ) -> Blend:
-        """Fit a blend. With no `transition_matrix`, the labels are taken to be right."""
+        """Fit a blend. With no `transition_matrix`, the labels are taken to be right.
+
+        A few hundred rows cannot tell which of several good models is best, so the shares may be
+        drawn towards `expected_shares`.
+        """
         n_models, k = len(self.oof_scores), self.n_classes
         chances = np.eye(k) if transition_matrix is None else transition_matrix
         by_label = np.ascontiguousarray(chances.T) + _LEAST_CHANCE
@@ -84,6 +93,10 @@ class Calibrator:
             loss += (_FACTOR_RIDGE * factors @ factors + pull @ offsets) / 2
             by_factor += _FACTOR_RIDGE * factors - self.centres @ pull
             shares = factors / max(factors.sum(), 1e-12)
+            if expected_shares is not None:
+                drift = _SHARE_RIDGE * (shares - expected_shares)
+                loss += drift @ (shares - expected_shares) / 2
+                by_factor += (drift - drift @ shares) / max(factors.sum(), 1e-12)
             blend = Blend(factors / self.spreads, shares, offsets, loss, x)
             return blend, np.concatenate([by_factor, (by_shift + pull) * offset_step])
 

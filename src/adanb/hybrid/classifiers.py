@@ -17,6 +17,7 @@ from adanb.hybrid.parts import Parts
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
 
 _VOTERS = ("judge", "linear")
+_EXPECTED_SHARES = np.array([0.6, 0.2, 0.2])  # of the learner, and then of the voters
 _LEAST_VOTE = 0.05  # a voter with a smaller share of the blend is not worth keeping
 
 
@@ -94,13 +95,13 @@ class NBAdaClassifier(NoiseFilteredClassifier):
         validation = self.learner_.validation_
         rows = validation.rows
         scores = [validation.scores, *(parts.held_out_scores(role, rows) for role in _VOTERS)]
-        blend = parts.calibrate(scores, rows)
+        blend = parts.calibrate(scores, rows, _EXPECTED_SHARES)
         has_vote = np.append(True, blend.shares[1:] >= _LEAST_VOTE)
         if not has_vote[1:].any():
             return held_out
         if not has_vote.all():
             scores = list(compress(scores, has_vote))
-            blend = parts.calibrate(scores, rows)
+            blend = parts.calibrate(scores, rows, _EXPECTED_SHARES[has_vote])
         self.judge_, self.linear_ = (
             parts.fit_voter(role) if votes else None
             for role, votes in zip(_VOTERS, has_vote[1:], strict=True)

@@ -85,10 +85,10 @@ class Parts:
             return scores[0][rows]
         return self._cross_fit(role).held_out_scores(rows, self._weights)
 
-    def calibrate(self, scores: list[np.ndarray], rows: np.ndarray) -> Blend:
+    def calibrate(self, scores: list[np.ndarray], rows: np.ndarray, shares: np.ndarray) -> Blend:
         """Blend held-out scores. Dropped rows count too, since new rows will be like them."""
         calibrator = Calibrator(scores, self._data.labels[rows], self._data.weights[rows])
-        return calibrator.fit(self._transition_matrix)
+        return calibrator.fit(self._transition_matrix, expected_shares=shares / shares.sum())
 
     def held_out(self, rows: np.ndarray, proba: np.ndarray) -> HeldOut:
         data = self._data
