@@ -1,0 +1,105 @@
+"""Setting up the review of encoded rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from adanb.boosting.classifier import AdaBoostClassifier
+from adanb.core.base import Rows
+from adanb.core.calibration import Calibrator
+from adanb.core.copies import find_copies, first_rows, hash_rows, scramble
+from adanb.core.cross_fit import cross_fit
+from adanb.core.probabilities import log_softmax
+from adanb.core.row_scores import RowScores
+from adanb.linear.bases import find_bases
+from adanb.linear.classifier import LinearClassifier
+from adanb.naive_bayes.classifier import NaiveBayesClassifier
+from adanb.noise.annotators import Votes, weigh_votes
+from adanb.noise.posterior import infer_posterior
+from adanb.noise.review import Review
+from adanb.noise.rules import apply_rule
+
+_LEAST_SCORE = -10.0
+
+
+def start_review(
+    data: Rows,
+    annotators: np.ndarray | None = None,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    row_scores: Sequence[RowScores] | None = None,
+) -> Review:
+    """Judge each distinct row once, in an order that depends on the cells alone.
+
+    `annotators` has a name or a code for each row. `row_scores` are the three classifiers' scores
+    for the rows, if they are at hand.
+    """
+    k, hashes = len(data.classes), hash_rows(data)
+    items = find_copies(data, hashes)
+    firsts = first_rows(items)
+    # Rows that match by chance differ in their labels, or else only in their places.
+    is_alone = np.bincount(items) == 1
+    _, cells, n_equal = np.unique(hashes[firsts], return_inverse=True, return_counts=True)
+    hashes = hashes[firsts] + (is_alone & (n_equal[cells] > 1)) * (data.labels[firsts] + 1).astype(
+        np.uint64
+    )
+    places = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
+    hashes = scramble(scramble(hashes + np.uint64(seed)) + places)
+    order = np.argsort(hashes)
+    items, firsts, hashes = np.argsort(order)[items], firsts[order], hashes[order]
+
+    who = np.zeros(len(items), int) if annotators is None else _codes(annotators)
+    votes = Votes(items, who, data.labels)
+    counts = votes.counts(k)
+    verdicts = counts if annotators is None else weigh_votes(votes, np.zeros(counts.shape))
+    labels = np.where(counts > 0, verdicts + 1, 0).argmax(axis=1).astype(np.int32)
+    distinct = replace(data.take(firsts), labels=labels)
+    if distinct.groups is not None:
+        groups = pd.factorize(distinct.groups)[0]
+        distinct.groups = None if groups.max() + 1 == len(groups) else groups
+
+    if row_scores is None:
+        parts = _score(distinct, seed, n_jobs)
+    else:
+        parts = [
+            replace(part, given=distinct.given, scores=[each[firsts] for each in part.scores])
+            for part in row_scores
+        ] or [RowScores(distinct.given, [])]
+    report = apply_rule("posterior", parts)
+    every = [each for part in parts for each in part.scores] or [np.zeros(counts.shape)]
+    scores = [_blend(part.scores, distinct) for part in parts if part.scores]
+    if annotators is None:
+        prior = infer_posterior(distinct.given, every).proba
+        # Where copies disagree, each of their labels is as likely as its share and the cells say.
+        split = np.flatnonzero((counts > 0).sum(axis=1) > 1)
+        odds = counts[split] * np.exp(_blend(every, distinct)[split])
+        prior[split] = odds / odds.sum(axis=1, keepdims=True)
+    else:
+        prior = weigh_votes(votes, _blend(every, distinct))
+    bases = partial(find_bases, distinct)
+    return Review(votes, annotators is not None, report, prior, scores, bases, hashes)
+
+
+def _codes(annotators: np.ndarray) -> np.ndarray:
+    return pd.factorize(annotators, use_na_sentinel=False)[0]
+
+
+def _score(data: Rows, seed: int, n_jobs: int | None) -> list[RowScores]:
+    scores = []
+    for estimator in (
+        AdaBoostClassifier(n_jobs=n_jobs),
+        NaiveBayesClassifier(),
+        LinearClassifier(),
+    ):
+        with cross_fit(estimator, data, seed, n_jobs) as part:
+            scores.append(part.oof_scores())
+    return scores
+
+
+def _blend(scores: list[np.ndarray], data: Rows) -> np.ndarray:
+    """Return calibrated log-probabilities of the given label."""
+    blend = Calibrator(scores, data.labels, data.weights).fit()
+    return np.maximum(log_softmax(blend.scores(scores)), _LEAST_SCORE)

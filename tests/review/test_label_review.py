@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from adanb.hybrid.review import LabelReview
+from adanb.io.model_file import load, save
+from adanb.noise.checks import Checks, estimate_rate
+
+
+@pytest.fixture(scope="module")
+def patterned():
+    """Most of one class is mislabelled by a rule, which labels alone cannot show."""
+    X = np.random.default_rng(0).normal(size=(800, 4))
+    truth = np.where(X[:, 0] > 0, "yes", "no")
+    return X, np.where(X[:, 1] > -0.3, "no", truth), truth
+
+
+def test_checks_undo_a_patterned_mistake(patterned, tmp_path):
+    X, y, truth = patterned
+    review, asked = LabelReview(X, y), []
+    assert review.noise_rate()[1:] == (0, 1)
+    for _ in range(5):
+        rows = review.next_rows(20)
+        review.record(rows, truth[rows])
+        asked += rows.tolist()
+    assert len(set(asked)) == 100
+    _, low, high = review.noise_rate()
+    assert low < (y != truth).mean() < high
+    assert (review.best_labels() != truth).sum() < (y != truth).sum() / 3
+    save(review.fit_model(), tmp_path / "model.adanb")
+    assert load(tmp_path / "model.adanb").score(X, truth) > 0.9
+
+
+def test_checking_every_row_gives_the_exact_rate(patterned):
+    X, y, truth = (array[:60] for array in patterned)
+    review = LabelReview(X, y)
+    rows = review.next_rows(100)
+    review.record(rows, truth[rows])
+    assert review.noise_rate() == pytest.approx([(y != truth).mean()] * 3)
+    assert len(review.next_rows(5)) == 0 and np.array_equal(review.best_labels(), truth)
+
+
+def test_a_check_is_never_overwritten_and_a_refused_call_changes_nothing(patterned):
+    review = LabelReview(*(array[:60] for array in patterned[:2]))
+    review.record([0, 1], ["yes", None])
+    review.record([0], ["yes"])
+    for rows, labels in [([2, 0], ["no", "no"]), ([2], ["maybe"]), ([60], ["no"]), ([-1], ["no"])]:
+        with pytest.raises(ValueError, match=r"[Rr]ow"):
+            review.record(rows, labels)
+    assert sorted(review.next_rows(60)) == list(range(1, 60))
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.zeros((40, 2)),
+        np.arange(40).reshape(-1, 1) % 3,
+        np.arange(12.0).reshape(6, 2),
+        pd.DataFrame({"note": [f"the parcel {n} came {n % 7} days late again" for n in range(40)]}),
+    ],
+    ids=["constant", "coarse", "tiny", "text"],
+)
+@pytest.mark.filterwarnings("ignore:Classes with fewer")
+def test_odd_tables_can_be_reviewed(X):
+    y = np.arange(len(X)) % 2
+    review = LabelReview(X, y)
+    rows = review.next_rows(4)
+    review.record(rows, 1 - y[rows])
+    assert np.array_equal(review.best_labels()[rows], 1 - y[rows])
+    assert review.fit_model().predict(X).shape == y.shape
+
+
+def test_one_vote_a_row_is_enough_to_find_a_careless_annotator(patterned):
+    X, _, truth = patterned
+    who = np.array(list("abcde") * 160)
+    guesses = np.random.default_rng(1).choice(["no", "yes"], 800)
+    rates = LabelReview(X, np.where(who == "c", guesses, truth), who).annotator_errors()
+    assert rates.pop("c") > 0.35 and rates.max() < 0.08
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.3])
+def test_the_interval_holds_the_rate_however_suspects_are_chosen(rate):
+    rng, n, held, widths = np.random.default_rng(0), 1000, [], []
+    for _ in range(300):
+        wrong, checks = (rng.random(n) < rate).astype(int), Checks()
+        doubts = wrong + rng.normal(size=n)
+        for number in range(1, 6):
+            left = rng.permutation(np.setdiff1d(np.arange(n), checks.rows))
+            rows = np.r_[left[:10], left[10:][np.argsort(-doubts[left[10:]])[:30]]]
+            checks += Checks(rows, wrong[rows], np.full(40, number), np.repeat([n, 0], [10, 30]))
+        _, low, high = estimate_rate(checks, checks.labels, np.ones(200), n, 0)
+        held.append(low <= wrong.mean() <= high)
+        widths.append(high - low)
+    assert np.mean(held) > 0.92
+    assert np.mean(widths) < 2 * 1.96 * np.sqrt(rate * (1 - rate) / 50) + 0.01
