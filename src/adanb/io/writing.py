@@ -1,9 +1,11 @@
-"""CSV files that a spreadsheet can open without running anything in them."""
+"""Tables that a spreadsheet can open without running anything in them."""
 
 import os
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ import pyarrow.compute as pc
 from adanb._utils.errors import InputError
 from adanb._utils.files import replacing
 from adanb._utils.progress import progress
-from adanb.io.cells import as_text
+from adanb.columns.values import as_text
 
 if TYPE_CHECKING:
     from adanb.noise.report import NoiseReport
@@ -24,15 +26,33 @@ _QUOTED = r'[",;\t\r\n]'  # semicolons and tabs too, since some spreadsheets spl
 # One pass clears most columns: this is `_FORMULA` without plain negative numbers, or `_QUOTED`.
 _SUSPECT = rf"^(\s+-|\s*[+=@]|-[\d.]*[^\d.])|{_QUOTED}"
 _BATCH_ROWS = 50_000
+_MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384  # of a worksheet
+_CREATED = datetime(2000, 1, 1, tzinfo=UTC)  # so that equal workbooks are equal files
 
 
-def check_output(output: str | os.PathLike[str], source: str | os.PathLike[str]) -> None:
-    """Refuse, before any work is done, an output that is the input or cannot be a CSV file."""
-    output = Path(output)
-    if output.exists() and Path(source).exists() and output.samefile(source):
-        raise InputError(f"{output} is the input file: choose another output.")
-    if output.is_dir() or output.suffix.lower() not in {".csv", ".txt", ""}:
-        raise InputError(f"{output}: the output is a CSV file, so give a name that ends in .csv.")
+def check_table_name(path: Path) -> None:
+    """Refuse, before any work is done, a name that `write_table` has no format for."""
+    if path.suffix.lower() not in {".csv", ".txt", ".xlsx", ""}:
+        raise InputError(f"{path}: give the output a name that ends in .csv or .xlsx.")
+
+
+def write_table(
+    names: list[str],
+    columns: list[pa.ChunkedArray],
+    path: Path,
+    choices: Mapping[str, list[str]] | None = None,
+) -> None:
+    """Write CSV or a workbook, in which each column named in `choices` has a drop-down."""
+    if path.suffix.lower() != ".xlsx":
+        write_columns(names, columns, path)
+        return
+    if len(columns[0]) > _MOST_ROWS or len(columns) > _MOST_COLUMNS:
+        raise InputError(f"{path}: the table is too large for a workbook, so end the name in .csv.")
+    try:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            _write_workbook(names, columns, file, choices or {})
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -68,6 +88,39 @@ def write_suspects(
     suspects = report.suspects()
     suspects["row"] = np.asarray(row_numbers)[suspects["row"].to_numpy(dtype=int)]
     write_csv(suspects.round({"probability": 4}), path)
+
+
+def _write_workbook(
+    names: list[str],
+    columns: list[pa.ChunkedArray],
+    file: BinaryIO,
+    choices: Mapping[str, list[str]],
+) -> None:
+    from xlsxwriter import Workbook
+
+    with Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        book.set_properties({"created": _CREATED})
+        sheet, bold = book.add_worksheet("rows"), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(columns[0]), len(names) - 1)
+        for at, (name, column) in enumerate(zip(names, columns, strict=True)):
+            sheet.write_string(0, at, name, bold)
+            is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+            for row, text in enumerate(as_text(column).to_pylist(), start=1):
+                if text and is_number and abs(float(text)) < 1e15:  # longer ones would be rounded
+                    sheet.write_number(row, at, float(text))
+                elif text:
+                    sheet.write_string(row, at, text)
+        sheet.autofit(300)
+        for name, options in choices.items():
+            # A list within the rule itself could hold no comma, and only 255 characters.
+            listed, at = book.add_worksheet(name), names.index(name)
+            listed.hide()
+            for row, option in enumerate(options):
+                listed.write_string(row, 0, option)
+            rule = {"validate": "list", "source": f"='{name}'!$A$1:$A${len(options)}"}
+            sheet.data_validation(1, at, len(columns[0]), at, rule)
+            sheet.set_column(at, at, 16, book.add_format({"num_format": "@"}))
 
 
 def _escaped(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,0 +1,113 @@
+"""A project's checks: which rows they are, and what they change in the filter's verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from adanb._utils.errors import InputError
+from adanb.core.row_scores import RowScores
+from adanb.io.sheet import Line, match_checks, read_checks
+from adanb.noise.checks import Checks
+from adanb.noise.report import CorrectedLabels, NoiseReport
+from adanb.project import paths
+from adanb.project.table import Table, load_rows
+
+if TYPE_CHECKING:
+    from adanb.core.base import Rows
+    from adanb.noise.review import Review
+
+
+def stored_checks(dataset: str, classes: list[str]) -> list[Line]:
+    path = paths.checks(dataset)
+    lines, problems = read_checks([path] if path.exists() else [], classes)
+    if problems:
+        raise InputError("\n".join(problems))
+    return lines
+
+
+def place_checks(
+    lines: list[Line], train: pd.DataFrame, test: pd.DataFrame
+) -> tuple[list[Line], Checks]:
+    """Return the lines that may train, and the checks of rows that were drawn as test rows.
+
+    A suspect that a new split has made a test row scores nothing, as it would bias the score.
+    """
+    drawn = [line for line in lines if line.how == "t"]
+    in_test, is_found = match_checks(drawn, test["key"].to_numpy(), _classes(train))
+    scoring = set(compress(drawn, is_found))
+    return [line for line in lines if line not in scoring], in_test
+
+
+def review_table(
+    table: Table, lines: list[Line], seed: int = 0, row_scores: Sequence[RowScores] | None = None
+) -> tuple["Rows", "Review"]:
+    """Return the encoded rows, and their review with the checks among `lines` that are theirs."""
+    # Imported late, since most runs of `filter_noise` have no checks and need no estimator.
+    from adanb.core.base import Rows
+    from adanb.hybrid.reviewing import start_review
+
+    rows = table.rows
+    data = Rows.read(table.features, rows["label"].to_numpy(), groups=rows.get("group"))
+    annotators = rows["annotator"].to_numpy() if "annotator" in rows else None
+    review = start_review(data, annotators, seed, row_scores=row_scores)
+    checks, _ = match_checks(lines, rows["key"].to_numpy(), data.classes.tolist())
+    review.add(checks.take(checks.labels >= 0))  # the models lack a class with no training row
+    return data, review
+
+
+def report_for_all_rows(dataset: str, table: Table, seed: int) -> NoiseReport | None:
+    """Return the verdict on training and test rows together; None with no checks or annotators."""
+    lines = [line for line in stored_checks(dataset, _classes(table.rows)) if line.how != "t"]
+    if not lines and "annotator" not in table.rows:
+        return None
+    return review_table(table, lines, seed)[1].report()
+
+
+def apply_checks(
+    dataset: str,
+    reports: dict[str, NoiseReport],
+    row_scores: Sequence[RowScores] | None,
+    seed: int = 0,
+) -> tuple[dict[str, NoiseReport], dict[str, Any]]:
+    """Return the reports as checks and annotators change them, and a summary of the review.
+
+    With no `row_scores`, as under the paper's rule, only the checked rows change.
+    """
+    rows = load_rows(paths.train_rows(dataset))
+    classes = _classes(rows)
+    stored = stored_checks(dataset, classes)
+    if not stored and ("annotator" not in rows or row_scores is None):
+        return reports, {}
+    lines, in_test = place_checks(stored, rows, load_rows(paths.test_rows(dataset)))
+    data, review = review_table(
+        Table.load(paths.train_rows(dataset)), lines, seed, row_scores or []
+    )
+    if row_scores is None and len(review.checks):
+        reports = {name: _with_checked_rows(each, review.checks) for name, each in reports.items()}
+    elif row_scores is not None and (len(review.checks) or review.has_annotators):
+        reports = dict.fromkeys(reports, review.report())
+    if not stored:
+        return reports, {}
+    mistakes = pd.DataFrame(review.mistakes().round(2), data.classes, data.classes)
+    return reports, {
+        "classes": classes,
+        "mistakes": mistakes.reindex(classes, columns=classes, fill_value=0).to_numpy().tolist(),
+        "rounds": review.progress(),
+        "test_rows": in_test.rows.tolist(),
+        "test_labels": in_test.labels.tolist(),
+    }
+
+
+def _classes(rows: pd.DataFrame) -> list[str]:
+    return rows["label"].cat.categories.tolist()
+
+
+def _with_checked_rows(report: NoiseReport, checks: Checks) -> NoiseReport:
+    labels, weights = report.labels.copy(), report.sample_weight.copy()
+    labels[checks.rows], weights[checks.rows] = checks.labels, 1
+    kept = np.flatnonzero(weights)
+    return replace(report, corrected=CorrectedLabels(kept, labels[kept], weights[kept]))
