@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 
-from adanb import AdaBoostClassifier, CARTClassifier, NBAdaClassifier, flip_labels
+from adanb import AdaBoostClassifier, CARTClassifier, NBAdaClassifier, flip_labels, load, save
 
 X, TRUE = make_classification(300, 6, n_informative=4, class_sep=2, flip_y=0, random_state=0)
 GIVEN = flip_labels(TRUE, 0.2, random_state=0)
@@ -34,3 +34,13 @@ def test_copies_do_not_make_random_labels_look_learnable():
     validation = AdaBoostClassifier(random_state=0).fit(copies, labels).validation_
     assert np.mean(validation.scores.argmax(axis=1) == labels[validation.rows]) < 0.62
     assert CARTClassifier(random_state=0).fit(copies, labels).pruning_table().cv_error.min() > 0.38
+
+
+def test_votes_are_weighed_by_who_gave_them(tmp_path):
+    """One careful annotator is outvoted by two who guess."""
+    guesses = np.random.default_rng(0).integers(2, size=2 * len(X))
+    votes, who = np.append(TRUE, guesses), np.repeat(["careful", "first", "second"], len(X))
+    model = NBAdaClassifier(random_state=0).fit(np.tile(X, (3, 1)), votes, annotators=who)
+    assert np.mean((model.noise_scores_ > 0.5) == (votes != np.tile(TRUE, 3))) > 0.95
+    save(model, tmp_path / "model")
+    assert load(tmp_path / "model").score(X, TRUE) > 0.95

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags, check_consistent_length, get_tags
 
 from adanb.boosting.classifier import AdaBoostClassifier
 from adanb.core.base import Rows
@@ -18,6 +18,7 @@ from adanb.core.parameters import DECISION, FILTER, check_parameters
 from adanb.core.probabilities import softmax
 from adanb.core.thresholded import ThresholdedClassifier, cross_predict
 from adanb.hybrid.parts import Parts, Trained
+from adanb.hybrid.reviewing import start_review
 from adanb.linear.classifier import LinearClassifier
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.noise.report import NoiseReport
@@ -101,9 +102,14 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         self.threshold = threshold
         self.pos_label = pos_label
 
-    def find_noise(self, X: Any, y: Any, groups: Any = None) -> NoiseReport:
+    def find_noise(
+        self, X: Any, y: Any, groups: Any = None, *, annotators: Any = None
+    ) -> NoiseReport:
         """Judge the rows as `fit` would, but train no learner."""
-        with self._parts(clone(self)._read_training(X, y, groups=groups), {}) as parts:
+        data = clone(self)._read_training(X, y, groups=groups)
+        if annotators is not None:
+            return _indexed(self._weigh_votes(data, annotators), X)
+        with self._parts(data, {}) as parts:
             return _indexed(parts.judge_rows(self.rule), X)
 
     def fit(
@@ -114,13 +120,18 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         noise: NoiseReport | None = None,
         *,
         sample_weight: Any = None,
+        annotators: Any = None,
     ) -> Self:
         """Filter the rows, and train the learner.
 
         Inner folds never split one of the `groups`. Pass what `find_noise` returned for these
-        rows as `noise` to skip judging them again.
+        rows as `noise` to skip judging them again. `annotators` names who gave each label: equal
+        rows are then votes on one item, which adanb's default classifiers help to weigh.
         """
-        self.fit_encoded(self._read_training(X, y, sample_weight, groups), noise)
+        data = self._read_training(X, y, sample_weight, groups)
+        if noise is None and annotators is not None:
+            noise = self._weigh_votes(data, annotators)
+        self.fit_encoded(data, noise)
         self.noise_report_ = _indexed(self.noise_report_, X)
         return self
 
@@ -182,6 +193,13 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
     def _part(self, name: str) -> Any:
         part = getattr(self, name)
         return self._defaults()[name] if part is None else part
+
+    def _weigh_votes(self, data: Rows, annotators: Any) -> NoiseReport:
+        if self.rule != "posterior":
+            raise ValueError(f"`annotators` needs the rule 'posterior', not {self.rule!r}.")
+        check_consistent_length(data.labels, annotators)
+        names, seed = np.asarray(annotators).ravel(), draw_seed(self.random_state)
+        return start_review(data, names, seed, self.n_jobs).report()
 
     def _parts(self, data: Rows, trained: dict[str, Trained]) -> Parts:
         check_parameters(self, **FILTER, **DECISION)
