@@ -159,3 +159,41 @@ print(softmax([[1, 1]]))
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout == "[[0.5 0.5]]\n"
     assert run.stderr.count("compiling") == 1
+
+
+def test_other_numba_code_works_beside_ours():
+    script = """
+import numba, adanb
+from numba.experimental import jitclass
+
+def fit():
+    adanb.AdaBoostClassifier(2, max_depth=2).fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+
+fit()
+
+@jitclass([("total", numba.int64)])
+class Counter:
+    def __init__(self):
+        self.total = 0
+
+    def add(self, amount):
+        self.total += amount
+
+counter = Counter()
+counter.add(2)
+fit()
+numba.njit(lambda counter: counter.add(3))(counter)
+print(counter.total)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "5\n"
+
+
+def test_loading_a_kernel_leaves_the_compiler_unloaded():
+    script = """
+import sys
+from adanb.core.probabilities import softmax
+softmax([[1, 1]])
+print("numba.np.linalg" in sys.modules)
+"""
+    _, cached = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert cached.strip() == b"False"

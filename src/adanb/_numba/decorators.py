@@ -6,6 +6,7 @@ tuple, or an array within a tuple, numba runs Python code, and crashes if Ctrl-C
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,7 +15,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted, register_jitable
 
-from adanb._numba.first_use import guarded
+from adanb._numba.first_use import KernelCache, guarded
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,11 +35,10 @@ def kernel(function: F, **options: Any) -> F:
     # numba checks only a kernel's own file for changes, not the files of kernels that it calls.
     function.__qualname__ += _fingerprint(function.__module__.split(".")[1])
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-    try:
-        dispatcher = numba.njit(function, cache=True, **options)
-    except RuntimeError:  # Neither the install nor the user's cache folder can be written.
-        dispatcher = numba.njit(function, **options)
+    dispatcher = numba.njit(function, **options)
     if is_jitted(dispatcher):
+        with suppress(RuntimeError):  # if neither the install nor a cache folder can be written
+            dispatcher._cache = KernelCache(function)  # type: ignore[attr-defined]
         dispatcher.compile = guarded(dispatcher.compile)  # type: ignore[method-assign]
     return cast(F, dispatcher)
 

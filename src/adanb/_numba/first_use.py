@@ -9,10 +9,31 @@ from dataclasses import dataclass
 from typing import Any
 
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from adanb._utils.progress import announce
 from adanb._utils.threads import stop_if_abandoned
+
+
+class KernelCache(FunctionCache):
+    """numba's cache, but that loading does not first import all that the compiler would need."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        loaded = super().load_overload(sig, _LoadingContext(target_context))
+        return loaded and loaded._replace(target_context=target_context)
+
+
+@dataclass
+class _LoadingContext:
+    context: Any
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.context, name)
+
+    def refresh(self) -> None:
+        rtsys.initialize(self.context)  # compiled code needs only the memory manager
 
 
 def guarded(compile_kernel: Callable[[Any], Any]) -> Callable[..., Any]:
