@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pytest
 
 from adanb import AdaBoostClassifier, NaiveBayesClassifier
 from adanb._utils.threads import Threads
-from adanb.boosting import growing
+from adanb.boosting import growing, subtraction
 from adanb.boosting.binned_table import lay_out
 from adanb.boosting.cutting import LeafSize
 from adanb.boosting.routing import route
@@ -221,6 +222,20 @@ def test_a_tree_does_not_depend_on_how_sparse_columns_are_read(seed, random_cuts
     np.testing.assert_array_equal(from_lists.nodes, from_columns.nodes)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_subtracted_histograms_give_the_trees_of_filled_ones(seed, n_jobs, monkeypatch):
+    monkeypatch.setattr(growing, "_CELLS_WORTH_THREADS", 10)
+    monkeypatch.setattr(growing, "_CELLS_WORTH_SHARING_A_NODE", 10)
+    X, y, weights = awkward_table(seed)
+    model = AdaBoostClassifier(4, max_depth=12, min_samples_leaf=1 + seed % 3, random_state=0)
+    trees = []
+    for cost in 0, 1e6:
+        monkeypatch.setattr(subtraction, "_CELLS_PER_SUM", cost)
+        trees.append(model.set_params(n_jobs=n_jobs).fit(X, y, weights).trees_)
+    np.testing.assert_equal(*map(vars, trees))
+
+
 def test_kernels_give_the_same_model_as_plain_python():
     script = """
 import adanb, sklearn.datasets
@@ -242,14 +257,8 @@ print(model.predict_proba(X).round(6).tolist())
 def test_no_kernel_leaves_its_arrays(tmp_path):
     # numba's cache does not record this setting, so the run gets a cache of its own.
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        __file__,
-        "-k",
-        "not leaves_its_arrays and not plain_python",
-    ]
+    files = [Path(__file__).with_name(f"test_{name}.py") for name in ("kernels", "c45", "cart")]
+    others = "not leaves_its_arrays and not plain_python and not j48"
+    command = [sys.executable, "-m", "pytest", "-q", *files, "-k", others]
     run = subprocess.run(command, env=checked, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

@@ -2,9 +2,11 @@
 
 - By column: for routing rows through a tree, and for the histograms of large nodes.
 - By row: for small nodes, whose rows then stay in cache.
-- As lists: a *sparse* column is one that mostly holds a single bin. Each bin of each such column
-  has a slot in one shared histogram, and each row lists the slots of its uncommon cells.
-  Spare slots, which nothing reads, pad the shorter lists.
+- As lists: a *sparse* column is one that mostly holds a single bin. Each row lists the slots of
+  its uncommon cells in such columns.
+
+Each bin of each column has a *slot* in one long histogram. The sparse columns come first, then
+spare slots, which pad the shorter lists, then the dense columns, and last one slot for the totals.
 """
 
 from typing import NamedTuple
@@ -15,7 +17,6 @@ from adanb._numba.decorators import inlined, lean_kernel
 from adanb._utils.threads import Threads, slices
 from adanb.core.binning import Binner
 
-DENSE = -1
 _SPARSE_SHARE = 0.75
 _SPARE_SLOTS = 32
 _MAX_SLOTS = np.iinfo(np.uint16).max - _SPARE_SLOTS
@@ -28,9 +29,11 @@ class BinnedTable(NamedTuple):
     sizes: np.ndarray  # (n_columns,) number of bins
     is_category: np.ndarray  # (n_columns,)
     common_bin: np.ndarray  # (n_columns,)
-    first_slot: np.ndarray  # (n_columns,) slot of the column's bin 0, or DENSE
+    first_slot: np.ndarray  # (n_columns,) slot of the column's bin 0
+    dense_columns: np.ndarray
     slots: np.ndarray  # every row's list, end to end
     list_starts: np.ndarray  # (n_rows + 1,)
+    n_sparse_slots: int  # with the spare ones
     n_slots: int
     list_cost: int  # reading the lists takes about as long as this many dense columns
     cells_per_row: float  # the dense ones, and about as many uncommon ones as a row has
@@ -43,16 +46,18 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
 
     # No tree depends on which columns count as sparse, so a sample can decide it.
     sample = by_column.T[:: max(1, n_rows // 500)]
-    common_bin = np.sort(sample, axis=0, kind="stable")[len(sample) // 2]
+    common_bin = np.sort(sample, axis=0, kind="stable")[len(sample) // 2].copy()
     is_sparse = (sample == common_bin).mean(axis=0) >= _SPARSE_SHARE
     is_sparse &= np.cumsum(sizes * is_sparse) <= _MAX_SLOTS
     slot_ends = np.cumsum(sizes * is_sparse)
-    first_slot = np.where(is_sparse, slot_ends - sizes, DENSE)
-    sparse_columns, n_slots = np.flatnonzero(is_sparse), int(slot_ends[-1])
+    sparse_columns = np.flatnonzero(is_sparse)
     # Most lists are padded to one length, since a steady loop is never mispredicted.
     lengths = np.sort(((sample != common_bin) & is_sparse).sum(axis=1))
     least_length = int(min(lengths[len(lengths) * 19 // 20], lengths.mean() + 3, _SPARE_SLOTS))
-    padding = np.arange(n_slots, n_slots + least_length, dtype=np.uint16)
+    n_sparse_slots = int(slot_ends[-1]) + least_length
+    padding = np.arange(slot_ends[-1], n_sparse_slots, dtype=np.uint16)
+    dense_ends = n_sparse_slots + np.cumsum(sizes * ~is_sparse)
+    first_slot = np.where(is_sparse, slot_ends, dense_ends) - sizes
 
     by_row = np.empty((n_rows, n_columns), dtype=np.uint8)
     list_starts = np.zeros(n_rows + 1, dtype=np.int64)
@@ -74,12 +79,19 @@ def lay_out(values: np.ndarray, binner: Binner, threads: Threads) -> BinnedTable
         binner.is_category,
         common_bin,
         first_slot,
+        np.flatnonzero(~is_sparse),
         slots,
         list_starts,
-        n_slots + least_length,
+        n_sparse_slots,
+        int(dense_ends[-1]) + 1,
         3 + len(slots) // n_rows,
         float(n_columns - len(sparse_columns) + lengths.mean()),
     )
+
+
+@inlined
+def is_sparse_column(table: BinnedTable, column: int) -> bool:
+    return table.first_slot[column] < table.n_sparse_slots
 
 
 @inlined

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from adanb._numba.decorators import inlined, inlined_sum, int64
+from adanb._numba.intrinsics import noinline
 from adanb._utils.threads import private_zeros
 from adanb.boosting.nodes import Node
 from adanb.boosting.routing import SUBSET_BYTES
@@ -40,6 +41,7 @@ class CutScratch(NamedTuple):
     bin_weights: np.ndarray
     keys: np.ndarray
     left: np.ndarray
+    lefts: np.ndarray  # (2, 256) with two classes, the left side of every cut
     subset: np.ndarray  # the best subset of the latest category column
 
     @classmethod
@@ -50,6 +52,7 @@ class CutScratch(NamedTuple):
             private_zeros(256, np.int64),
             private_zeros(256),
             private_zeros(n_classes, np.int64),
+            private_zeros(2 * 256, np.int64).reshape(2, -1),
             private_zeros(SUBSET_BYTES, np.uint8),
         )
 
@@ -73,6 +76,33 @@ def drop_empty_bins(histogram: np.ndarray, n_bins: int, n_classes: int, scratch:
         scratch.present[np.uint32(n_present)] = cell
         n_present += weight > 0
     return n_present
+
+
+@inlined
+def may_reach(purity: float, histogram: np.ndarray, n_bins: int, scratch: CutScratch) -> bool:
+    """Whether a numeric column of two classes may have a cut as good as `purity`.
+
+    Most have none, and vector instructions show that much sooner than `cut_numbers` would.
+    """
+    noinline()
+    present, lefts_0, lefts_1 = scratch.present, scratch.lefts[0], scratch.lefts[1]
+    total_0, total_1 = scratch.totals[0], scratch.totals[1]
+    left_0 = left_1 = 0
+    for i in range(n_bins):
+        place = np.uint64(2 * present[i])
+        left_0 += histogram[place]
+        left_1 += histogram[place + np.uint64(1)]
+        lefts_0[i], lefts_1[i] = left_0, left_1
+    score, reaches = (purity - 4 * _PURITY_STEP) * (total_0 + total_1), False
+    missing_0, missing_1 = histogram[2 * MISSING], histogram[2 * MISSING + 1]
+    for moved in range(1 + (missing_0 + missing_1 > 0)):  # missing cells go left, and then right
+        for i in range(n_bins):
+            left_0, left_1 = lefts_0[i] - moved * missing_0, lefts_1[i] - moved * missing_1
+            a, b = float(left_0), float(left_1)
+            c, d = float(total_0 - left_0), float(total_1 - left_1)
+            scaled_score = (a * a + b * b) * (c + d) + (c * c + d * d) * (a + b)
+            reaches |= scaled_score > score * (a + b) * (c + d)
+    return reaches
 
 
 @inlined

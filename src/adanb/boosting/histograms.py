@@ -19,6 +19,7 @@ LANES = 4
 _ROWS_AHEAD = 24
 _STAGGER = 9  # lanes a power of two apart would compete for the same places in the cache
 BINS_PER_LANE = 256 + _STAGGER
+LANE_STARTS = tuple(range(0, LANES * BINS_PER_LANE, BINS_PER_LANE))
 
 
 class Histograms(NamedTuple):
@@ -34,7 +35,7 @@ class Histograms(NamedTuple):
         return cls(
             private_zeros(LANES * (n_rows + _STAGGER), np.uint8).reshape(LANES, -1),
             private_zeros(LANES * BINS_PER_LANE * n_classes, np.int64),
-            private_zeros(table.n_slots * n_classes, np.int64),
+            private_zeros(table.n_sparse_slots * n_classes, np.int64),
             private_zeros(4, np.uint64),
         )
 
@@ -43,6 +44,13 @@ class Histograms(NamedTuple):
 def zero(items: np.ndarray) -> None:
     for i in range(len(items)):
         items[i] = 0
+
+
+@inlined
+def four_of(items: np.ndarray) -> tuple[int, int, int, int]:
+    """Return an item for each lane; the last of too few is repeated."""
+    last = len(items) - 1
+    return items[0], items[min(1, last)], items[min(2, last)], items[last]
 
 
 @inlined
@@ -93,21 +101,25 @@ def _random_cut(lowest: int, highest: int, random_bits: int) -> int:
 def fill_dense(
     by_column: np.ndarray,
     columns: tuple[int, int, int, int],
+    starts: tuple[int, ...],
     n_lanes: int,
     rows: np.ndarray | None,
     labels: np.ndarray,
     weights: np.ndarray,
     n_classes: int,
-    dense: np.ndarray,
+    histogram: np.ndarray,
 ) -> None:
-    """Fill a lane from each of the first `columns`. With no `rows`, cells are read in order."""
+    """Add the first `n_lanes` of `columns` to `histogram`, each from its bin in `starts` on.
+
+    `labels` and `weights` are those of `rows`. With no `rows`, the cells are read in order.
+    """
     noinline()
     for i in range(len(labels)):
         row, label, weight = np.uint32(i) if rows is None else rows[i], labels[i], weights[i]
         for lane in range(LANES):  # a constant length is unrolled
             if lane < n_lanes:
-                cell = by_column[np.uint64(columns[lane]), row] + np.uint64(lane * BINS_PER_LANE)
-                dense[cell * np.uint64(n_classes) + label] += weight
+                cell = by_column[np.uint64(columns[lane]), row] + np.uint64(starts[lane])
+                histogram[cell * np.uint64(n_classes) + label] += weight
 
 
 @inlined
@@ -116,7 +128,7 @@ def list_bins(
 ) -> int:
     """List the bins that may hold rows, and return their number."""
     if 2 * len(rows) >= size:
-        return _list_every_bin(size, present)
+        return list_every_bin(size, present)
     # A small node leaves most bins empty, so it notes the ones it touches.
     for row in rows:
         cell = cells[row]
@@ -139,7 +151,7 @@ def list_halves(cut: int, size: int, present: np.ndarray) -> int:
 
 
 @inlined
-def _list_every_bin(size: int, present: np.ndarray) -> int:
+def list_every_bin(size: int, present: np.ndarray) -> int:
     for cell in range(size):
         present[cell] = cell
     return size
@@ -196,8 +208,8 @@ def complete_sparse(
     if is_constant:
         return 0
     for label in range(n_classes):
-        rest = totals[label]
+        rest, histogram[common_bin * n_classes + label] = totals[label], 0
         for cell in range(size):
             rest -= histogram[cell * n_classes + label]
         histogram[common_bin * n_classes + label] = rest
-    return _list_every_bin(size, present)
+    return list_every_bin(size, present)

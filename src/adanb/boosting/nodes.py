@@ -55,12 +55,13 @@ class Node(NamedTuple):
 
 class ClassScratch(NamedTuple):
     sums: np.ndarray
-    renumbered: np.ndarray
+    renumbered: np.ndarray  # a node's number for each of its parent's classes
+    present: np.ndarray  # the reverse
 
     @classmethod
     def allocate(cls, n_classes: int) -> Self:
         sums = private_zeros(_SUMS_PER_CLASS * n_classes, np.int64).reshape(n_classes, -1)
-        return cls(sums, private_zeros(n_classes, np.uint32))
+        return cls(sums, private_zeros(n_classes, np.uint32), private_zeros(n_classes, np.uint32))
 
 
 @inlined
@@ -85,24 +86,42 @@ def load(
         sample.weights[0, i] = int64(weights[i] * TOTAL_WEIGHT) & ~count_bits | 1
 
 
-@lean_kernel
-def weigh(
-    sample: Sample, branch: Branch, totals: np.ndarray, scratch: ClassScratch
-) -> tuple[int, int]:
-    """Write each class's weight to `totals`, renumber the labels to match; return `Node` fields."""
-    _, labels, weights = rows_of(sample, branch.start, branch.end, branch.depth)
-    for i in range(len(labels)):
-        scratch.sums[labels[i], i & (_SUMS_PER_CLASS - 1)] += weights[i]
-    n_classes = weight = 0
-    for label in range(branch.n_classes):
+@inlined
+def sum_classes(own: NodeRows, n_classes: int, sums: np.ndarray, totals: np.ndarray) -> None:
+    for i in range(len(own.labels)):
+        sums[own.labels[i], i & (_SUMS_PER_CLASS - 1)] += own.weights[i]
+    for label in range(n_classes):
         total = 0
         for lane in range(_SUMS_PER_CLASS):
-            total += scratch.sums[label, lane]
-            scratch.sums[label, lane] = 0
-        scratch.renumbered[label], totals[n_classes] = n_classes, total
+            total += sums[label, lane]
+            sums[label, lane] = 0
+        totals[label] = total
+
+
+@lean_kernel
+def weigh(
+    sample: Sample, branch: Branch, whole: np.ndarray, totals: np.ndarray, scratch: ClassScratch
+) -> tuple[int, int]:
+    """Write each class's weight to `totals`, and return the fields of the `Node`.
+
+    Classes that the node lacks are dropped: from `totals`, from the numbering of its labels, and
+    from its `whole` histogram. That is empty unless `subtraction` has provided one.
+    """
+    own = rows_of(sample, branch.start, branch.end, branch.depth)
+    if len(whole) == 0:
+        sum_classes(own, branch.n_classes, scratch.sums, totals)
+    found = whole[len(whole) - branch.n_classes :] if len(whole) else totals
+    n_classes = weight = 0
+    for label in range(branch.n_classes):
+        total = totals[n_classes] = found[label]
+        scratch.renumbered[label], scratch.present[n_classes] = n_classes, label
         n_classes += total > 0
         weight += total
     if 1 < n_classes < branch.n_classes:
-        for i in range(len(labels)):
-            labels[i] = scratch.renumbered[labels[i]]
+        for i in range(len(own.labels)):
+            own.labels[i] = scratch.renumbered[own.labels[i]]
+        for slot in range(len(whole) // branch.n_classes):
+            for label in range(n_classes):
+                source = slot * branch.n_classes + scratch.present[label]
+                whole[slot * n_classes + label] = whole[source]
     return weight, n_classes

@@ -6,7 +6,7 @@ import numpy as np
 
 from adanb._numba.decorators import inlined, int64, lean_kernel
 from adanb._utils.threads import private_zeros
-from adanb.boosting.binned_table import DENSE, BinnedTable, reads_by_row
+from adanb.boosting.binned_table import BinnedTable, is_sparse_column, reads_by_row
 from adanb.boosting.cutting import (
     NO_CUT,
     CutScratch,
@@ -14,19 +14,23 @@ from adanb.boosting.cutting import (
     cut_categories,
     cut_numbers,
     drop_empty_bins,
+    may_reach,
 )
 from adanb.boosting.histograms import (
     BINS_PER_LANE,
+    LANE_STARTS,
     LANES,
     Histograms,
     clear_dense,
     complete_sparse,
     fill_dense,
     fill_sparse,
+    four_of,
     gather_cells,
     halve,
     halve_histogram,
     list_bins,
+    list_every_bin,
     list_halves,
     zero,
 )
@@ -34,6 +38,7 @@ from adanb.boosting.nodes import Branch, ClassScratch, Node, NodeRows, Sample, r
 from adanb.boosting.routing import SUBSET_BYTES
 
 _NOT_HALVED = -1
+_FEW_BINS = 8  # too few to repay a look with `may_reach`
 
 
 class Limits(NamedTuple):
@@ -93,103 +98,147 @@ def find_split(
     sample: Sample,
     branch: Branch,
     node: Node,
+    whole: np.ndarray,
     limits: Limits,
-    part: int,
-    n_parts: int,
+    share: tuple[int, int],
     scratch: Scratch,
 ) -> tuple[float, int, int, int]:
-    """Return the fields of the best `Split` among this thread's `part` of the candidates."""
+    """Return the fields of the best `Split` among this thread's `share` of the candidates.
+
+    A share is (part, n_parts). The node's totals must be in `scratch`. Its `whole` histogram serves
+    every column; if that is empty, the lists serve the sparse columns, and lanes the others.
+    """
     own, seed = rows_of(sample, branch.start, branch.end, branch.depth), branch.seed
-    histograms, queue, cut = scratch.histograms, scratch.queue, scratch.cut
-    is_category, touched = table.is_category, histograms.touched
-    n_rows, n_classes, n_drawn = len(own.rows), node.n_classes, limits.n_candidates
-    n_listed, n_queued = _queue_candidates(table, n_rows, n_drawn, seed, part, n_parts, scratch)
-    if n_listed:
-        fill_sparse(table.slots, table.list_starts, own, n_classes, histograms.sparse)
+    queue, cut, n_classes = scratch.queue, scratch.cut, node.n_classes
+    n_rows, n_drawn, is_filled = len(own.rows), limits.n_candidates, len(whole) > 0
+    n_slotted, n_queued = _queue_draws(table, n_rows, n_drawn, seed, is_filled, share, scratch)
+    slotted = whole if is_filled else scratch.histograms.sparse[: table.n_sparse_slots * n_classes]
+    if n_slotted and not is_filled:
+        fill_sparse(table.slots, table.list_starts, own, n_classes, slotted)
 
     by_column = table.by_row.T if reads_by_row(table, n_rows) else table.by_column
     best, lane, n_lanes = Split(NO_CUT, 0, 0, 0), 0, 0
     for position in range(len(queue)):
         if position == n_queued:
-            if best.purity != NO_CUT or n_parts > 1:
+            if best.purity != NO_CUT or share[1] > 1:
                 break
             _draw_column(n_drawn, seed, scratch)  # every candidate so far is constant here
             queue[n_queued], n_queued, n_drawn = n_drawn, n_queued + 1, n_drawn + 1
         column = scratch.columns[queue[position]]
-        size, is_listed = table.sizes[column], position < n_listed
-        if is_listed:
-            histogram = histograms.sparse[table.first_slot[column] * n_classes :]
-            common_bin, totals = table.common_bin[column], cut.totals[:n_classes]
-            n_bins = complete_sparse(histogram, size, common_bin, totals, cut.present)
-            if n_bins == 0:
-                continue
+        size, cells = table.sizes[column], by_column[column]
+        if position < n_slotted:
+            histogram = slotted[table.first_slot[column] * n_classes :]
+            n_bins = _list_slots(table, column, histogram, n_classes, limits.random_cuts, seed, cut)
         else:
             lane += 1  # an earlier pass may have filled this column's lane already
             if lane >= n_lanes:
                 lane, n_lanes = 0, min(LANES, n_queued - position)
                 draws = queue[position : position + n_lanes]
-                _fill_lanes(by_column, is_category, draws, own, node, limits, seed, scratch)
-            histogram = histograms.dense[lane * BINS_PER_LANE * n_classes :]
+                _fill_lanes(by_column, table.is_category, draws, own, node, limits, seed, scratch)
+            histogram = scratch.histograms.dense[lane * BINS_PER_LANE * n_classes :]
             if scratch.random_cuts[lane] == _NOT_HALVED:
-                n_bins = list_bins(by_column[column], own.rows, size, touched, cut.present)
+                n_bins = list_bins(cells, own.rows, size, scratch.histograms.touched, cut.present)
             else:
                 n_bins = list_halves(scratch.random_cuts[lane], size, cut.present)
 
-        n_present = drop_empty_bins(histogram, n_bins, n_classes, cut)
-        has_many_cuts = size > 3 and n_present > 1 and not is_category[column]
-        if limits.random_cuts and is_listed and has_many_cuts:
-            random_bits = scramble(~seed, column)
-            lower = halve_histogram(histogram, cut.present[:n_present], n_classes, random_bits)
-            n_bins = list_halves(lower, size, cut.present)
-            n_present = drop_empty_bins(histogram, n_bins, n_classes, cut)
-        if n_present < 2:
-            purity, test = NO_CUT, 0
-        elif is_category[column]:
-            purity, test = cut_categories(histogram, n_present, node, limits.leaf_size, cut), -1
-        else:
-            purity, test = cut_numbers(histogram, n_present, node, limits.leaf_size, cut)
+        purity, test, n_bins = _cut_column(
+            histogram, n_bins, table.is_category[column], node, limits.leaf_size, best.purity, cut
+        )
         if (purity, -queue[position]) > (best.purity, best.priority):
             best = Split(purity, -queue[position], column, test)
             for byte in range(SUBSET_BYTES):
                 scratch.best_subset[0, byte] = cut.subset[byte]
-        if not is_listed:
-            clear_dense(histogram, size, cut.present[:n_present], by_column[column], own, n_classes)
+        if position >= n_slotted:
+            clear_dense(histogram, size, cut.present[:n_bins], cells, own, n_classes)
 
-    if n_listed:
-        zero(histograms.sparse[: table.n_slots * n_classes])
+    if n_slotted and not is_filled:
+        zero(slotted)
     for draw in range(n_drawn - 1, -1, -1):
         _swap(scratch.columns, draw, scratch.swaps[draw])
     return best[:]
 
 
 @inlined
-def _queue_candidates(
+def _cut_column(
+    histogram: np.ndarray,
+    n_bins: int,
+    is_category: bool,
+    node: Node,
+    leaf_size: LeafSize,
+    to_beat: float,
+    cut: CutScratch,
+) -> tuple[float, int, int]:
+    """Cut the `n_bins` listed in `cut`. Return the purity, the test and the bins still listed.
+
+    A column that cannot reach the purity `to_beat` may be said to have no cut.
+    """
+    is_worth_a_look = node.n_classes == 2 and n_bins > _FEW_BINS and not is_category
+    if is_worth_a_look and not may_reach(to_beat, histogram, n_bins, cut):
+        return NO_CUT, 0, n_bins
+    n_bins = drop_empty_bins(histogram, n_bins, node.n_classes, cut)
+    if n_bins < 2:
+        return NO_CUT, 0, n_bins
+    if is_category:
+        return cut_categories(histogram, n_bins, node, leaf_size, cut), -1, n_bins
+    purity, test = cut_numbers(histogram, n_bins, node, leaf_size, cut)
+    return purity, test, n_bins
+
+
+@inlined
+def _list_slots(
+    table: BinnedTable,
+    column: int,
+    histogram: np.ndarray,
+    n_classes: int,
+    random_cuts: bool,
+    seed: int,
+    cut: CutScratch,
+) -> int:
+    """Make a column's filled slots ready to be cut: list its bins in `cut`, and count them."""
+    size, totals = table.sizes[column], cut.totals[:n_classes]
+    if not is_sparse_column(table, column):
+        return list_every_bin(size, cut.present)
+    n_bins = complete_sparse(histogram, size, table.common_bin[column], totals, cut.present)
+    if random_cuts and size > 3 and not table.is_category[column]:
+        n_bins = drop_empty_bins(histogram, n_bins, n_classes, cut)
+        if n_bins > 1:
+            random_bits = scramble(~seed, column)
+            lower = halve_histogram(histogram, cut.present[:n_bins], n_classes, random_bits)
+            n_bins = list_halves(lower, size, cut.present)
+    return n_bins
+
+
+@inlined
+def _queue_draws(
     table: BinnedTable,
     n_rows: int,
     n_drawn: int,
     seed: int,
-    part: int,
-    n_parts: int,
+    is_filled: bool,
+    share: tuple[int, int],
     scratch: Scratch,
 ) -> tuple[int, int]:
-    """Draw the candidates, and queue this part's. Count those served by the lists, and all."""
-    n_sparse = 0
+    """Draw the candidates, and queue this share's. Count those to be read from slots, and all.
+
+    Those come first in the queue. If the node's whole histogram `is_filled`, there are no others.
+    """
+    (part, n_parts), n_sparse = share, 0
     for draw in range(n_drawn):
         scratch.queue[np.uint64(n_sparse)] = draw  # kept only if the column is sparse
-        n_sparse += table.first_slot[_draw_column(draw, seed, scratch)] != DENSE
+        n_sparse += is_sparse_column(table, _draw_column(draw, seed, scratch))
 
     # Costs are in columns' worth of work. The lists serve all sparse columns at once.
-    list_cost = table.list_cost + table.n_slots // (8 * n_rows)
-    use_lists = list_cost < n_sparse
+    list_cost = table.list_cost + table.n_sparse_slots // (8 * n_rows)
+    use_lists = list_cost < n_sparse and not is_filled
     spent, total_cost = (list_cost, list_cost + n_drawn - n_sparse) if use_lists else (0, n_drawn)
     n_listed = n_queued = n_sparse if use_lists and part == 0 else 0
     for draw in range(n_drawn):
-        if not use_lists or table.first_slot[scratch.columns[draw]] == DENSE:
+        if not (use_lists and is_sparse_column(table, scratch.columns[draw])):
             if part * total_cost <= spent * n_parts < (part + 1) * total_cost:
                 scratch.queue[n_queued] = draw
                 n_queued += 1
             spent += 1
-    return n_listed, n_queued
+    return n_queued if is_filled else n_listed, n_queued
 
 
 @inlined
@@ -203,28 +252,25 @@ def _fill_lanes(
     seed: int,
     scratch: Scratch,
 ) -> None:
-    """Fill a histogram for each of up to `LANES` drawn columns."""
-    cells, drawn, last = scratch.histograms.cells, scratch.columns, len(draws) - 1
-    columns = (
-        drawn[draws[0]],
-        drawn[draws[min(1, last)]],
-        drawn[draws[min(2, last)]],
-        drawn[draws[last]],
-    )
+    """Fill a lane from each of the `draws`, halving a numeric column first if cuts are random."""
+    cells, drawn, (a, b, c, d) = scratch.histograms.cells, scratch.columns, four_of(draws)
+    columns, n_lanes = (drawn[a], drawn[b], drawn[c], drawn[d]), len(draws)
     rows, labels, weights = own
     n_classes, dense, halves_any = node.n_classes, scratch.histograms.dense, False
     for lane in range(len(draws)):
         scratch.random_cuts[lane] = _NOT_HALVED
         halves_any |= limits.random_cuts and not is_category[columns[lane]]
     if not halves_any:
-        fill_dense(by_column, columns, len(draws), rows, labels, weights, n_classes, dense)
+        fill_dense(
+            by_column, columns, LANE_STARTS, n_lanes, rows, labels, weights, n_classes, dense
+        )
         return
     gather_cells(by_column, columns, rows, cells)
     for lane in range(len(draws)):
         if not is_category[columns[lane]]:
             random_bits = scramble(~seed, columns[lane])
             scratch.random_cuts[lane] = halve(cells[lane, : len(rows)], random_bits)
-    fill_dense(cells, (0, 1, 2, 3), len(draws), None, labels, weights, n_classes, dense)
+    fill_dense(cells, (0, 1, 2, 3), LANE_STARTS, n_lanes, None, labels, weights, n_classes, dense)
 
 
 @inlined
