@@ -107,23 +107,25 @@ stages:
     params:
       - datasets.${item.dataset}
       - experiments.${item.experiment}.filter
+      - experiments.${item.experiment}.seed
     deps:
-      - data/row-scores/${item.experiment}/${item.dataset}/adaboost.adanb
-      - data/row-scores/${item.experiment}/${item.dataset}/nb.adanb
-      - data/row-scores/${item.experiment}/${item.dataset}/linear.adanb
+      - data/row-scores/${item.experiment}/${item.dataset}
       - data/split/${item.dataset}
       - checks/${item.dataset}.csv
       - src/filter_noise.py
       - src/adanb/_numba
       - src/adanb/columns
       - src/adanb/core
+      - src/adanb/hybrid
       - src/adanb/io
+      - src/adanb/linear
       - src/adanb/metrics
       - src/adanb/noise
       - src/adanb/project
     outs:
       - data/noise/${item.experiment}/${item.dataset}
       - data/outcomes/${item.dataset}/${item.experiment}/filtering.json
+      - data/outcomes/${item.dataset}/${item.experiment}/review.json
 
   train_hybrid:
     matrix: *each_model
@@ -135,6 +137,7 @@ stages:
       - data/split/${item.dataset}
       - data/models/${item.experiment}/${item.dataset}/adaboost.adanb
       - data/models/${item.experiment}/${item.dataset}/nb.adanb
+      - data/row-scores/${item.experiment}/${item.dataset}
       - data/noise/${item.experiment}/${item.dataset}
       - src/train_hybrid.py
       - src/adanb/_numba

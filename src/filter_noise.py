@@ -1,4 +1,4 @@
-"""Judge the training rows by the plain models' scores, and list those that each hybrid drops."""
+"""Judge the training rows by the plain models' scores and by any checks, and list the suspects."""
 
 from adanb.project.stage import run
 
@@ -9,19 +9,23 @@ def main(experiment: str, dataset: str) -> None:
     from adanb.metrics.outcomes import summarise_filter
     from adanb.noise.rules import SYMMETRIC_RULES, apply_rule
     from adanb.project import paths
+    from adanb.project.checks import apply_checks
     from adanb.project.params import load_params
     from adanb.project.stage import write_json
     from adanb.project.table import load_rows
 
-    rule = load_params().filter_rule(experiment, dataset)
+    params = load_params()
+    rule, seed = params.filter_rule(experiment, dataset), params.experiments[experiment].seed
     ada, nb, linear = (
         load(paths.row_scores(experiment, dataset, name)) for name in ("adaboost", "nb", "linear")
     )
+    scores = [ada, nb, linear] if rule == "posterior" else None
     if rule in SYMMETRIC_RULES:
-        report = apply_rule(rule, [ada, nb, linear] if linear else [ada, nb])
-        reports = {"ada_nb": report, "nb_ada": report}
+        reports = dict.fromkeys(["ada_nb", "nb_ada"], apply_rule(rule, scores or [ada, nb]))
     else:
         reports = {"ada_nb": apply_rule(rule, [ada]), "nb_ada": apply_rule(rule, [nb])}
+    reports, review = apply_checks(dataset, reports, scores, seed)
+    write_json(paths.review(experiment, dataset), review)
 
     rows, counts = load_rows(paths.train_rows(dataset)), {}
     for name, report in reports.items():

@@ -14,6 +14,7 @@ _MODULE_OF = {
     "C45Classifier": "tree.c45.classifier",
     "CARTClassifier": "tree.cart.classifier",
     "InputError": "_utils.errors",
+    "LabelReview": "hybrid.review",
     "LinearClassifier": "linear.classifier",
     "NBAdaClassifier": "hybrid.classifiers",
     "NaiveBayesClassifier": "naive_bayes.classifier",

@@ -14,6 +14,7 @@ from adanb._utils.files import write_text
 from adanb.cli import main
 from adanb.cli.template import requirement, template
 from adanb.io.settings import ReadSettings
+from adanb.io.sheet import STORED_COLUMNS
 from adanb.project import paths, stage
 from adanb.project.params import load_params, read_yaml
 from adanb.project.preparing import read_files
@@ -90,7 +91,8 @@ def test_a_users_table_gets_one_experiment_and_files_to_share_it(monkeypatch):
     in_git = subprocess.check_output(["git", "ls-files"], text=True).split()
     assert {"README.md", "requirements.txt", ".github/workflows/comment.yml"} < set(in_git)
     assert "--editable" not in Path(".github/workflows/results.yml").read_text()
-    outputs = ["predictions.csv", "suspects.csv", "review.xlsx"]
+    assert paths.checks("train").read_text() == ",".join(STORED_COLUMNS) + "\n"
+    outputs = ["predictions.csv", "suspects.csv", "review-train.xlsx"]
     assert subprocess.check_output(["git", "check-ignore", *outputs], text=True).split() == outputs
 
 

@@ -148,7 +148,7 @@ def test_one_edit_is_one_row_of_the_diff_and_reruns_only_its_dependants(project)
     assert repro(project) == {"download", *trained, "evaluate", "plot"}
     diff = json.loads(call(project, "dvc", "params", "diff", "--json"))
     assert list(diff["params.yaml"]) == ["experiments.fair.nb.var_smoothing"]
-    assert f"fair/{DATASET}/nb.json" in call(project, "dvc", "metrics", "diff")
+    assert f"fair/{DATASET}/ada_nb.json" in call(project, "dvc", "metrics", "diff")
     assert "plots/fair/figure7.png" in call(project, "git", "status", "--short")
 
 
@@ -163,6 +163,19 @@ def test_an_exported_model_predicts_anywhere(project, tmp_path):
     assert (written["prediction"] == POSITIVE).equals(is_flagged) and 0 < is_flagged.mean() < 1
     raw = pd.read_csv(tmp_path / "new.csv")
     assert (model.predict(raw) == POSITIVE).tolist() == is_flagged.tolist()
+
+
+def test_checked_labels_rerun_the_filter_and_reach_the_exported_model(project):
+    call(project, "adanb", "review", "--output", "review.csv", "--top", "40")
+    sheet = pd.read_csv(project / "review.csv", dtype=str, keep_default_na=False)
+    sheet.assign(checked=POSITIVE).to_csv(project / "review.csv", index=False)
+    call(project, "adanb", "review", "--output", "review.csv", "--top", "40")
+    assert call(project, "git", "status", "--short") == f" M checks/{DATASET}.csv\n"
+    assert f"checks/{DATASET}.csv has changed" in call(project, "adanb", "export", fails=True)
+    rerun = {stage.split("@")[0] for stage in repro(project)}
+    assert rerun == {"filter_noise", "train_hybrid", "evaluate", "plot"}
+    call(project, "adanb", "export")
+    assert adanb.load(project / "model.adanb").noise_report_.corrected is not None
 
 
 def test_the_graph_is_one_chain_that_forks_for_the_plain_models(finished):

@@ -6,6 +6,7 @@ import click
 
 from adanb import __version__
 from adanb.cli.options import PATH, TARGET_HELP, dataset_option, force_option, settings_option
+from adanb.cli.review_commands import audit_command, review_command
 from adanb.project.stage import talking_to_user
 from adanb.reporting.results import CLASSIFIERS
 
@@ -25,6 +26,7 @@ def main() -> None:
       adanb init churn --data customers.csv --target Churn
       cd churn && dvc repro
       adanb predict new_customers.csv --output predictions.csv
+      adanb export --output churn.adanb
     """
 
 
@@ -67,22 +69,15 @@ def predict(**arguments: Any) -> None:
     predict(**arguments)
 
 
-@main.command()
-@click.argument("file", type=PATH)
-@click.option("--target", metavar="COLUMN", required=True, help=TARGET_HELP)
-@click.option("--output", "-o", type=PATH, default="suspects.csv", show_default=True)
-@settings_option
-def audit(**arguments: Any) -> None:
-    """List the rows whose labels are probably wrong. It needs no project."""
-    from adanb.cli.audit import audit
-
-    audit(**arguments)
+main.add_command(audit_command)
+main.add_command(review_command)
 
 
 @main.command()
 @click.argument("base", required=False)
 @click.option("--output", "-o", type=PATH, default="report/report.md", show_default=True)
 @click.option("--repository-url", metavar="URL", help="Link figures on GitHub, for a comment.")
+@force_option
 def report(**arguments: Any) -> None:
     """Compare params, metrics and figures with the commit BASE.
 

@@ -11,6 +11,7 @@ from adanb.cli.trained import EXPERIMENT, choose_dataset
 from adanb.columns.schema import Schema
 from adanb.io.model_file import load, save
 from adanb.project import paths
+from adanb.project.checks import report_for_all_rows
 from adanb.project.hybrids import hybrids
 from adanb.project.params import load_params
 from adanb.project.stage import read_json
@@ -20,7 +21,7 @@ from adanb.project.table import Table
 def export(
     output: Path, model: str = "nb_ada", dataset: str | None = None, force: bool = False
 ) -> None:
-    """Refit on the training and test rows together, with the settings that were scored."""
+    """Refit on the training and test rows together, with the scored settings and any checks."""
     dataset, params = choose_dataset(dataset), load_params()
     experiment = params.experiments[EXPERIMENT]
     if experiment.text_columns != "categories":
@@ -35,7 +36,8 @@ def export(
     positive = read_json(paths.truth(dataset))["positive"]
     decision = params.datasets[dataset].decision(table.classes, positive)
     hybrid = hybrids(params.model_settings(EXPERIMENT, dataset), experiment.seed, decision)[model]
-    hybrid.fit(table.features, table.rows["label"].to_numpy(), table.rows.get("group"))
+    noise = report_for_all_rows(dataset, table, experiment.seed)
+    hybrid.fit(table.features, table.rows["label"].to_numpy(), table.rows.get("group"), noise)
     save(hybrid, output)
     print(f"Wrote {output}, trained on all {len(table.rows):,} rows.")
     if hybrid.threshold_ is not None:

@@ -41,8 +41,8 @@ class Lock:
         found, waiting = set(), [path]
         while waiting:
             place = waiting.pop()
-            for name, _ in filter(None, map(self.written.get, [place, *place.parents])):
-                if name not in found:
+            for out, (name, _) in self.written.items():
+                if name not in found and (out.is_relative_to(place) or place.is_relative_to(out)):
                     found.add(name)
                     waiting += [Path(dep["path"]) for dep in self.stages[name].get("deps", ())]
         return found

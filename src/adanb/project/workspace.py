@@ -8,6 +8,8 @@ from adanb._utils.files import write_text
 from adanb.project import paths
 from adanb.project.params import Params
 
+_NO_CHECKS = "row,given,checked,picked,key\n"
+
 
 def prepare_workspace(params: Params) -> None:
     for name, entry in params.datasets.items():
@@ -23,9 +25,9 @@ def prepare_workspace(params: Params) -> None:
 
 
 def add_checks_file(dataset: str, root: Path = Path()) -> None:
-    """DVC needs each of a stage's deps to exist."""
+    """DVC needs each of a stage's deps to exist, and warns of an empty one."""
     if not (file := root / paths.checks(dataset)).exists():
-        write_text(file, "")
+        write_text(file, _NO_CHECKS)
 
 
 def _forget_removed(params: Params) -> None:
