@@ -72,12 +72,13 @@ def test_a_filter_is_credited_only_if_it_acted(simulated, dropped, verdict):
 
 
 def test_checks_give_the_rate_of_all_mistakes_and_a_second_score(simulated, review):
-    results = simulated(skill={"nb_ada": 9}, review=review)
+    results = simulated(skill={"nb_ada": 9}, review=review, corrected=True)
     text = opening(results)
     assert "gets **100.0%** of 2,000" in text
     assert "100 test rows checked at random, the model gets **0.0%** right" in text
-    assert "65 wrong among 200" in text and "9.0% are wrong (95% interval: 5% to 16%)" in text
+    assert "65 wrong among 200" in text and "9.0% are wrong (95% interval: 5.0% to 16.0%)" in text
     assert "random slips" not in text
+    assert rows_of(results_page(results), "churn")[1][3] == "better on given labels"
     assert rows_of(results_page(results), "NB+ADA")[0][-1] == "0.0% (0.0% to 3.6%)"
 
 

@@ -47,6 +47,10 @@ _FILTER_NOTE = """\
 Under the default rule a hybrid also weighs columns or blends models, so a gain is not the filter's
 alone. The range covers random slips only: mistakes that follow a pattern would not show."""
 
+_CORRECTED_NOTE = """\
+Where checks or votes corrected labels, a dropped row is one whose label changed. A hybrid that no
+longer repeats the mistakes agrees less with the given test labels, so go by checked test rows."""
+
 
 def results_page(results: Results) -> str:
     """A user's own data sets come first, in plain words; the paper's start with its tables."""
@@ -207,7 +211,7 @@ def _importances(facts: Facts, score: Score) -> Iterator[str]:
 
 def _filters(results: Results, experiment: str) -> Iterator[str]:
     header = ["Data set", "Hybrid", "Against", "Verdict", "Gain", "p", "Training rows dropped"]
-    rows, ranges = [], []
+    rows, ranges, has_corrected = [], [], False
     flips = {"flip_precision": "Dropped that were flipped"}
     flips |= {"flip_recall": "Flipped that were dropped", "flip_f1": "F1"}
     flips = flips if results.noise_rate else {}
@@ -217,6 +221,8 @@ def _filters(results: Results, experiment: str) -> Iterator[str]:
             assert score.filtering and score.gain is not None and score.p_value is not None
             has_acted = score.filtering["dropped"] or score.filtering["corrected"]
             verdict = score.verdict if has_acted else "it dropped no rows"
+            if score.filtering["corrected"]:
+                verdict, has_corrected = f"{verdict} on given labels", True
             row = [facts.title, CLASSIFIERS[hybrid], CLASSIFIERS[learner], verdict]
             row += [f"{100 * score.gain:+.2f}", _p_value(score.p_value)] if has_acted else ["", ""]
             rows.append(row + [_shown(score.filtering[key], ".1%") for key in ("dropped", *flips)])
@@ -229,6 +235,8 @@ def _filters(results: Results, experiment: str) -> Iterator[str]:
     yield table(header, rows, text_columns=4)
     if any(ranges):
         yield _FILTER_NOTE
+    if has_corrected:
+        yield _CORRECTED_NOTE
 
 
 def _shown(value: float | None, form: str) -> str:

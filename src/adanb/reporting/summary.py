@@ -126,7 +126,7 @@ def _labels(score: Score) -> Iterator[str]:
         yield (
             f"Checks found {latest['found']:,} wrong among {latest['checked']:,} training labels. "
             f"Of all the training labels as given, an estimated {latest['rate']:.1%} are wrong "
-            f"(95% interval: {noise_range([latest['low'], latest['high']])})."
+            f"(95% interval: {latest['low']:.1%} to {latest['high']:.1%})."
         )
         return
     if score.filtering and (ends := score.filtering["noise_range"]):
