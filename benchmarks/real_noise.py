@@ -19,10 +19,10 @@ from cleanlab.multiannotator import get_label_quality_multiannotator
 from cleanlab.rank import get_label_quality_scores
 from real_data import folder
 from sklearn.datasets import make_classification
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, f1_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.preprocessing import StandardScaler
 
 from adanb import NBAdaClassifier, flip_labels
 from adanb.hybrid.review import LabelReview
@@ -42,7 +42,8 @@ def load(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = pd.read_parquet(folder() / "real-noise" / f"{name}.parquet")
     rows = table.filter(["given", "true", "part", "item", "annotator"])
     X = table.drop(columns=rows.columns)
-    X = X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category"))
+    words = X.select_dtypes(exclude=["number", "bool"]).columns.drop("text", errors="ignore")
+    X = X.astype(dict.fromkeys(words, "category"))
     classes = pd.Index(sorted(rows["true"].unique()))
     return X, rows.assign(**{key: classes.get_indexer(rows[key]) for key in ("given", "true")})
 
@@ -54,12 +55,15 @@ def training_rows(name: str) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
 
 
 def logistic_proba(X: pd.DataFrame, y: np.ndarray, seed: int) -> np.ndarray:
-    numbers = X.select_dtypes(exclude="category").astype(float)
-    cells = pd.DataFrame(StandardScaler().fit_transform(numbers.fillna(numbers.median()).fillna(0)))
-    if len(categories := X.select_dtypes("category").columns):
-        cells = np.hstack([cells, pd.get_dummies(X[categories], dtype=float)])
     folds = StratifiedKFold(5, shuffle=True, random_state=seed)
     model = LogisticRegression(max_iter=1000)
+    if "text" in X:
+        terms = TfidfVectorizer(ngram_range=(1, 2)).fit_transform(X["text"])
+        return cross_val_predict(model, terms, y, cv=folds, method="predict_proba")
+    numbers = X.select_dtypes(exclude="category").astype(float)
+    cells = ((numbers.fillna(numbers.median()) - numbers.mean()) / numbers.std()).fillna(0)
+    if len(categories := X.select_dtypes("category").columns):
+        cells = np.hstack([cells, pd.get_dummies(X[categories], dtype=float)])
     return cross_val_predict(model, cells, y, cv=folds, method="predict_proba")
 
 

@@ -38,7 +38,7 @@ def read(path):
     if path.suffix == ".csv":
         return pd.read_csv(path)
     header, *rows = (
-        CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     )
     return pd.DataFrame(rows, columns=header).replace("", np.nan)
 

@@ -18,7 +18,6 @@ from adanb.project.table import Table
 
 _FEWEST_RANDOM, _MOST_RANDOM = 10, 100  # unless the sheet's size is given
 SHEET_SIZE = 100
-_SUSPECT_WEIGHT = 0.1  # so that the model of the reasons does not learn the suspects by heart
 _MOST_ROWS_FOR_REASONS = 20_000
 
 
@@ -92,7 +91,9 @@ def _reasons(
     sample = first_rows(items)[:_MOST_ROWS_FOR_REASONS]
     best = review.proba[: len(sample)].argmax(axis=1).astype(np.int32)
     likely = replace(data.take(sample), labels=best, groups=None)
-    likely = likely.reweighted(np.where(np.isin(items[sample], items[rows]), _SUSPECT_WEIGHT, 1))
+    # Boosting would learn the suspects by heart, and then name any column for them.
+    is_suspect = np.isin(items[sample], items[rows])
+    likely = likely.take(np.flatnonzero(~is_suspect)) if is_suspect.mean() < 0.5 else likely
     model = fit_member(AdaBoostClassifier(), likely, seed=0)
     X = table.features.iloc[rows]
     reasons = explain(model, X, suggested[rows], labels[rows], lambda name: cells[name].tolist())

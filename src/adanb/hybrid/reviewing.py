@@ -37,25 +37,13 @@ def start_review(
     `annotators` has a name or a code for each row. `row_scores` are the three classifiers' scores
     for the rows, if they are at hand.
     """
-    k, hashes = len(data.classes), hash_rows(data)
-    items = find_copies(data, hashes)
-    firsts = first_rows(items)
-    # Rows that match by chance differ in their labels, or else only in their places.
-    is_alone = np.bincount(items) == 1
-    _, cells, n_equal = np.unique(hashes[firsts], return_inverse=True, return_counts=True)
-    hashes = hashes[firsts] + (is_alone & (n_equal[cells] > 1)) * (data.labels[firsts] + 1).astype(
-        np.uint64
-    )
-    places = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
-    hashes = scramble(scramble(hashes + np.uint64(seed)) + places)
-    order = np.argsort(hashes)
-    items, firsts, hashes = np.argsort(order)[items], firsts[order], hashes[order]
-
-    who = np.zeros(len(items), int) if annotators is None else _codes(annotators)
-    votes = Votes(items, who, data.labels)
-    counts = votes.counts(k)
-    verdicts = counts if annotators is None else weigh_votes(votes, np.zeros(counts.shape))
-    labels = np.where(counts > 0, verdicts + 1, 0).argmax(axis=1).astype(np.int32)
+    who = np.zeros(len(data), int) if annotators is None else _codes(annotators)
+    items, hashes = _find_items(data, None if annotators is None else who, seed)
+    votes, firsts = Votes(items, who, data.labels), first_rows(items)
+    counts = votes.counts(len(data.classes))
+    # The classifiers learn the majority's label. A tie goes to a class at random.
+    turns = (np.arange(counts.shape[1], dtype=np.uint64) + hashes[:, np.newaxis]) % counts.shape[1]
+    labels = (counts * counts.shape[1] + turns.astype(int)).argmax(axis=1).astype(np.int32)
     distinct = replace(data.take(firsts), labels=labels)
     if distinct.groups is not None:
         groups = pd.factorize(distinct.groups)[0]
@@ -81,6 +69,24 @@ def start_review(
         prior = weigh_votes(votes, _blend(every, distinct))
     bases = partial(find_bases, distinct)
     return Review(votes, annotators is not None, report, prior, scores, bases, hashes)
+
+
+def _find_items(data: Rows, who: np.ndarray | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's item, and each item's hash. Items are numbered in the hashes' order."""
+    hashes = hash_rows(data)
+    items, cells = find_copies(data, hashes), pd.factorize(hashes)[0]
+    if who is not None:
+        # However coarse the columns, equal rows are one item unless somebody labelled two.
+        is_repeat = pd.Index(cells * (who.max() + 1) + who).duplicated()
+        items = pd.factorize(np.where(np.isin(cells, cells[is_repeat]), items, -1 - cells))[0]
+    firsts = first_rows(items)
+    # Items that match by chance differ in their labels, or else only in their places.
+    is_matched = np.bincount(cells[firsts])[cells[firsts]] > 1
+    hashes = hashes[firsts] + (is_matched * data.labels[firsts]).astype(np.uint64)
+    places = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
+    hashes = scramble(scramble(hashes + np.uint64(seed)) + places)
+    order = np.argsort(hashes)
+    return np.argsort(order)[items], hashes[order]
 
 
 def _codes(annotators: np.ndarray) -> np.ndarray:

@@ -57,4 +57,8 @@ def _confusions(seen: np.ndarray) -> np.ndarray:
     common = (right.sum() + 1) / (total.sum() + 2)
     skill = ((right + _PRIOR_VOTES * common) / (total + _PRIOR_VOTES))[:, np.newaxis, np.newaxis]
     smoothed = seen + _PRIOR_VOTES * np.where(np.eye(k), skill, (1 - skill) / max(k - 1, 1))
-    return smoothed / smoothed.sum(axis=1, keepdims=True)
+    chances = smoothed / smoothed.sum(axis=1, keepdims=True)
+    # Nobody is taken to do worse than guessing, or the classes could swap their meanings.
+    is_worse = np.trace(chances, axis1=1, axis2=2) < 1
+    chances[is_worse] = chances[is_worse].mean(axis=2, keepdims=True)
+    return chances
