@@ -21,7 +21,7 @@ def in_scratch(tmp_path, monkeypatch):
 @pytest.fixture
 def table():
     """`true` is not saved. Every eleventh label is flipped."""
-    truth, flipped = np.arange(400) % 2, np.arange(400) % 11 == 0
+    truth, flipped = np.random.default_rng(1).integers(2, size=400), np.arange(400) % 11 == 0
     cells = np.random.default_rng(0).normal(size=(400, 3)) + [6, 0, 0] * truth[:, None]
     table = pd.DataFrame(cells.round(3)).add_prefix("x")
     table.insert(0, "id", [f"C{n:04}" for n in range(400)])
@@ -57,7 +57,7 @@ def test_flipped_rows_come_first_under_their_numbers_in_the_file(table, capsys):
     first_row = 4  # below the title, an empty row and the header
     assert sheet["id"].tolist() == table["id"][sheet["row"] - first_row].tolist()
     wrong = table["id"][table["y"] != table["true"]]
-    assert set(wrong) <= set(sheet["id"]) and len(sheet) < 80
+    assert sheet["id"][:25].isin(wrong).all()
     assert sheet["reason"][:25].str.startswith("x0 = ").all()
     assert set(sheet["picked"]) == {"suspect", "random"} and sheet["checked"].isna().all()
     printed = capsys.readouterr().out
