@@ -129,14 +129,14 @@ def test_an_old_model_answers_only_when_its_file_is_named(old_project):
 @pytest.mark.parametrize(
     ("body", "status"),
     [
-        ("input(); print('word')", 141),
+        ("input(); print('word', flush=True); sys.exit(7)", 7),
         ("raise KeyboardInterrupt", 130),
         ("raise ImportError from KeyboardInterrupt", 130),
     ],
-    ids=["a closed pipe", "Ctrl-C", "Ctrl-C in an import"],
+    ids=["work goes on after a closed pipe", "Ctrl-C", "Ctrl-C in an import"],
 )
 def test_an_interruption_prints_nothing(body, status):
-    script = f"from adanb.project.stage import run\ndef main(): {body}\nrun(main)"
+    script = f"import sys\nfrom adanb.project.stage import run\ndef main(): {body}\nrun(main)"
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
         process.stdout.close()

@@ -8,10 +8,15 @@ from adanb import __version__
 from adanb.cli.options import PATH, TARGET_HELP, dataset_option, force_option, settings_option
 from adanb.cli.review_commands import audit_command, review_command
 from adanb.project.stage import talking_to_user
+from adanb.project.startup import exiting_at_once
 from adanb.reporting.results import CLASSIFIERS
 
 
 class _Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        with exiting_at_once(not arguments and not options):  # as the installed script calls it
+            return super().__call__(*arguments, **options)
+
     def invoke(self, context: click.Context) -> Any:
         with talking_to_user():
             return super().invoke(context)

@@ -3,23 +3,22 @@
 A project's scripts import only `run` before it has checked their version, so that name stays.
 """
 
-import atexit
 import json
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 
 from adanb import __version__
 from adanb._utils.errors import InputError
 from adanb._utils.files import write_text
 from adanb._utils.progress import announce, enable_progress
 from adanb.project import paths
-from adanb.project.startup import cut_overheads
+from adanb.project.startup import cut_overheads, exiting_at_once
 
 
 @contextmanager
@@ -29,14 +28,11 @@ def talking_to_user() -> Iterator[None]:
     cut_overheads()
     if isinstance(sys.stdout, TextIOWrapper):  # a label may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), redirect_stdout(cast(TextIO, _Printout(sys.stdout))):
         warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
         try:
             yield
             sys.stdout.flush()
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
-            sys.exit(141)
         except (InputError, OSError) as error:
             _tell(f"Error: {error}")
             sys.exit(1)
@@ -49,14 +45,8 @@ def talking_to_user() -> Iterator[None]:
 def run(main: Callable[..., None]) -> None:
     """Call a stage's `main` with the script's arguments."""
     require_same_version()
-    # The first handler runs last: after the libraries' own, and before every module is torn down.
-    atexit.register(os._exit, 0)
-    try:
-        with talking_to_user():
-            main(*sys.argv[1:])
-    except BaseException:
-        atexit.unregister(os._exit)
-        raise
+    with exiting_at_once(main.__module__ == "__main__"), talking_to_user():
+        main(*sys.argv[1:])
 
 
 def require_same_version() -> None:
@@ -76,6 +66,29 @@ def read_json(path: Path) -> Any:
 
 def write_json(path: Path, contents: Any) -> None:
     write_text(path, json.dumps(contents, indent=2, ensure_ascii=False) + "\n")
+
+
+class _Printout:
+    """Standard output that may lose its reader, as to `head`, while the work goes on."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        self._attempt(self._stream.write, text)
+        return len(text)
+
+    def flush(self) -> None:
+        self._attempt(self._stream.flush)
+
+    def _attempt(self, action: Callable[..., Any], *arguments: str) -> None:
+        try:
+            action(*arguments)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
 
 
 def _is_ctrl_c(error: BaseException | None) -> bool:

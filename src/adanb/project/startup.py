@@ -2,9 +2,11 @@
 
 import atexit
 import gc
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -20,6 +22,21 @@ def cut_overheads() -> None:
     atexit.register(gc.freeze)  # or Python spends a while on collecting what is about to vanish
     for module, functions in _SELDOM_CALLED.items():
         sys.modules.setdefault(module, _DeferredModule(module, functions))
+
+
+@contextmanager
+def exiting_at_once(ends_process: bool) -> Iterator[None]:
+    """If the block succeeds and `ends_process`, skip Python's tear-down of every module."""
+    if ends_process:
+        atexit.register(os._exit, 0)  # the first handler runs last, after the libraries' own
+    try:
+        yield
+    except BaseException as error:
+        if not (isinstance(error, SystemExit) and error.code == 0):
+            atexit.unregister(os._exit)
+        raise
+    finally:
+        sys.stdout.flush()
 
 
 class _DeferredModule(ModuleType):
