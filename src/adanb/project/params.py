@@ -22,6 +22,7 @@ from adanb.core import parameters
 from adanb.io.settings import ReadSettings
 from adanb.io.sources import ARCHIVES, BUNDLED
 from adanb.project import paths
+from adanb.project.mistakes import first_mistake
 from adanb.project.study_params import StudyParams
 
 
@@ -197,7 +198,7 @@ def load_params(path: Path = paths.PARAMS, tracked: bool = False) -> Params:
     try:
         params = Params.model_validate(given)
     except ValidationError as error:
-        raise InputError(f"{path}: {_first_mistake(error, given)}") from None
+        raise InputError(f"{path}: {first_mistake(error, given)}") from None
     if tracked and (problem := next(_untrackable(params, given), None)):
         raise InputError(f"{path}: {problem}")
     return params
@@ -229,31 +230,3 @@ def _untrackable(params: Params, given: Any) -> Iterator[str]:
     for place, mapping in mixed_mappings(given):
         key = next(key for key in mapping if not isinstance(key, str))
         yield f'{place}: DVC cannot track numbers beside names. Write "{key}" in quotes.'
-
-
-def _first_mistake(error: ValidationError, given: Any) -> str:
-    """Name the key, and say what it takes. A value that fits no option fails once for each."""
-    mistakes = [(_key_of(mistake, given), mistake) for mistake in error.errors()]
-    key, first = mistakes[0]
-    messages = dict.fromkeys(mistake["msg"] for place, mistake in mistakes if place == key)
-    problem = ", or ".join(messages).replace(", or Input should be", ", or")
-    problem = problem.replace("Input should", "should").replace("Value error, ", "")
-    if first["type"] == "missing":
-        problem = "is missing"
-    elif first["type"] != "value_error":
-        problem += f", not {first['input']!r}"
-    return (f"{key}: " if key else "") + problem + ("" if problem.endswith(("?", ".")) else ".")
-
-
-def _key_of(mistake: Any, given: Any) -> str:
-    """Return the dotted key, without the names that pydantic adds for a type's options."""
-    keys = []
-    for key in mistake["loc"]:
-        if isinstance(given, list):
-            given = dict(enumerate(given))
-        if isinstance(given, dict) and key in given:
-            keys.append(key)
-            given = given[key]
-    if mistake["type"] == "missing":
-        keys.append(mistake["loc"][-1])
-    return ".".join(map(str, keys))
