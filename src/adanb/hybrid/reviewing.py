@@ -18,11 +18,10 @@ from adanb.linear.bases import find_bases
 from adanb.linear.classifier import LinearClassifier
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.noise.annotators import Votes, weigh_votes
+from adanb.noise.correction import LEAST_SCORE
 from adanb.noise.posterior import infer_posterior
 from adanb.noise.review import Review
 from adanb.noise.rules import apply_rule
-
-_LEAST_SCORE = -10.0
 
 
 def start_review(
@@ -108,4 +107,4 @@ def _score(data: Rows, seed: int, n_jobs: int | None) -> list[RowScores]:
 def _blend(scores: list[np.ndarray], data: Rows) -> np.ndarray:
     """Return calibrated log-probabilities of the given label."""
     blend = Calibrator(scores, data.labels, data.weights).fit()
-    return np.maximum(log_softmax(blend.scores(scores)), _LEAST_SCORE)
+    return np.maximum(log_softmax(blend.scores(scores)), LEAST_SCORE)

@@ -9,6 +9,9 @@ It starts from what the given labels alone suggest, and adds to those log-probab
 
 Every term has a Gaussian prior about 0, so with no checks nothing changes. The marginal
 likelihood sets each function's scale (MacKay, 1992): one that does not help fades away.
+
+Then a linear classifier learns the corrected labels of all rows, and the model is fitted again with
+its scores too. That lets the many unchecked rows sharpen what the few checked ones began.
 """
 
 from collections.abc import Sequence
@@ -16,6 +19,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from adanb.core.blas import one_blas_thread
+from adanb.core.folds import N_FOLDS
 from adanb.core.optimising import minimise
 from adanb.core.probabilities import log_softmax, softmax
 
@@ -25,7 +29,8 @@ _BONUS = 2.0
 _PAIR = 1.0
 _FUNCTION = 2.0  # at the start
 _PRIOR_EVIDENCE = 1.0  # for that start, in well-determined coefficients
-_RESCALINGS = 4
+_RESCALINGS = 2
+LEAST_SCORE = -10.0  # of a classifier's log-probabilities
 _MOST_CHECKS = 3000  # more are thinned out
 _STOPPING = {"maxiter": 40, "ftol": 1e-6}
 
@@ -45,20 +50,58 @@ def correct_labels(
     """
     k = log_prior.shape[1]
     is_given = np.eye(k, dtype=np.float32)[given]
-    signals = np.stack([*(_FACTOR * each for each in scores), _BONUS * is_given], axis=2)
+    signals = [_BONUS * is_given, *(_FACTOR * each for each in scores)]
     blocks = [_PAIR * np.column_stack([is_given, np.ones(len(given), np.float32)]), *bases]
     step = -(-len(checked) // _MOST_CHECKS)
-    checked, truth = checked[::step], truth[::step]
-    with one_blas_thread():
+    rows, labels = checked[::step], truth[::step]
+
+    def infer(signals: np.ndarray) -> np.ndarray:
         factors, by_block = _fit(
-            log_prior[checked],
-            signals[checked],
-            [b[checked] for b in blocks],
-            given[checked],
-            truth,
+            log_prior[rows], signals[rows], [block[rows] for block in blocks], given[rows], labels
         )
         effects = sum(b @ each.astype(b.dtype) for b, each in zip(blocks, by_block, strict=True))
-        return softmax(_logits(log_prior, signals, factors, np.asarray(effects), given))
+        proba = softmax(_logits(log_prior, signals, factors, np.asarray(effects), given))
+        proba[checked] = np.eye(k)[truth]
+        return proba
+
+    with one_blas_thread():
+        proba = infer(np.stack(signals, axis=2))
+        if bases:
+            refitted = _discriminate(bases[0], proba.argmax(axis=1), proba.max(axis=1), k)
+            proba = infer(np.stack([*signals, _FACTOR * refitted], axis=2))
+    return proba
+
+
+def _discriminate(
+    points: np.ndarray, labels: np.ndarray, weights: np.ndarray, k: int
+) -> np.ndarray:
+    """Return out-of-fold log-probabilities of a shrunk linear discriminant. Rows are shuffled."""
+    width, members = (
+        points.shape[1],
+        (np.eye(k)[labels] * weights[:, np.newaxis]).astype(np.float32),
+    )
+    folds = [slice(fold, None, N_FOLDS) for fold in range(N_FOLDS)]
+    sums = [
+        (
+            members[f].sum(axis=0),
+            members[f].T @ points[f],
+            (points[f].T * members[f].sum(axis=1)) @ points[f],
+        )
+        for f in folds
+    ]
+    scores = np.empty((len(points), k))
+    for fold, held in enumerate(folds):
+        sizes, totals, squares = (
+            np.sum(each, axis=0, dtype=float) - each[fold] for each in zip(*sums, strict=True)
+        )
+        means = totals / (sizes[:, np.newaxis] + 1)
+        # The prior is worth one row for each coordinate, and rows have length 1.
+        covariance = (squares - means.T @ totals + np.eye(width)) / (sizes.sum() + width)
+        slopes = np.linalg.solve(covariance, means.T)
+        scores[held] = (
+            points[held] @ slopes + np.log(sizes + 1) - (means.T * slopes).sum(axis=0) / 2
+        )
+    return np.maximum(log_softmax(scores), LEAST_SCORE)
 
 
 def _logits(

@@ -52,17 +52,13 @@ class Review:
     @cached_property
     def proba(self) -> np.ndarray:
         """Shape (n_items, n_classes): the chance of each true class."""
-        if not len(self.checks):
+        if not len(self.checks) or self.prior.shape[1] == 1:
             return self.prior
-        checks, k = self._item_checks(), self.prior.shape[1]
+        checks, given = self._item_checks(), self.unchecked.labels
         log_prior = np.log(self.prior + _LEAST_PROBABILITY)
-        given = self.unchecked.labels
-        proba = np.ones_like(self.prior)
-        if k > 1:
-            arguments = (given, self._bases, checks.rows, checks.labels)
-            proba = correct_labels(log_prior, self.scores, *arguments)
-        proba[checks.rows] = np.eye(k)[checks.labels]
-        return proba
+        return correct_labels(
+            log_prior, self.scores, given, self._bases, checks.rows, checks.labels
+        )
 
     def doubts(self) -> np.ndarray:
         """Return each row's chance of being mislabelled."""
