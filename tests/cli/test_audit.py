@@ -119,6 +119,18 @@ def test_a_check_survives_correcting_the_table(table, capsys):
     assert "Checked: 20 rows" in capsys.readouterr().out
 
 
+def test_checks_survive_other_columns_but_are_not_guessed_onto_other_rows(table, capsys):
+    audit(TABLE, "y", FIRST, top=20)
+    fill(FIRST, table).to_csv(FIRST, index=False)
+    saved(table := table.drop(columns="x2").assign(added=np.arange(400) % 7))
+    audit(TABLE, "y", SECOND, checked=[FIRST])
+    assert "Checked: 20 rows" in capsys.readouterr().out
+    assert set(read(SECOND).dropna(subset="checked")["id"]) == set(read(FIRST)["id"])
+    saved(table[::-1])
+    with pytest.raises(InputError, match="No checked row is in"):
+        audit(TABLE, "y", SECOND, checked=[FIRST], force=True)
+
+
 def test_a_blank_is_unchecked_and_a_stray_label_is_named(table, capsys):
     audit(TABLE, "y", FIRST, top=20)
     sheet = fill(FIRST, table)

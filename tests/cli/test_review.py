@@ -13,6 +13,7 @@ from adanb.cli.init import init
 from adanb.cli.review import review
 from adanb.io.model_file import load
 from adanb.project import paths
+from adanb.project.checks import stored_checks
 from adanb.project.table import load_rows
 
 SHEET = Path("review.csv")
@@ -75,3 +76,24 @@ def test_a_sheet_with_a_stray_label_is_left_as_it_is(truth):
     with pytest.raises(InputError, match="'yess' is not one of"):
         review(SHEET)
     assert (SHEET.read_bytes(), paths.checks("people").read_bytes()) == before
+
+
+def test_a_dropped_column_keeps_the_checks_and_lost_ones_are_never_silent(truth):
+    def edit(path, old, new):
+        path.write_text(path.read_text().replace(old, new, 1))
+        run("preprocess")
+        run("split")
+        return load_rows(paths.prepared("people"))
+
+    review(SHEET, top=30)
+    first = fill(truth)["id"][0]
+    review(SHEET, top=30)
+    rows = edit(paths.PARAMS, "    target: y\n", "    target: y\n    drop: [x2]\n")
+    assert {line.key for line in stored_checks("people", rows)} <= set(rows["key"])
+    review(SHEET, top=30)  # stores the new keys
+
+    rows = edit(paths.INPUT / "people.csv", first, "P999")
+    with pytest.warns(UserWarning, match="changed or gone: 1 check in"):
+        stored_checks("people", rows)
+    with pytest.raises(InputError, match=r"No row that checks/people\.csv names"):
+        stored_checks("people", rows.assign(key=rows["key"] // 2, number=rows["number"] + 1))

@@ -21,7 +21,7 @@ from adanb.io.dataset import Dataset
 from adanb.io.formats import read_cells
 from adanb.io.header import Expected
 from adanb.io.settings import ReadSettings
-from adanb.io.sheet import is_spent_sheet, match_checks, read_checks, write_sheet
+from adanb.io.sheet import is_spent_sheet, match_checks, read_checks, reattach, write_sheet
 from adanb.io.writing import check_table_name, write_table
 from adanb.noise.review import Review
 from adanb.project.checks import review_table
@@ -53,10 +53,11 @@ def audit(
     is_own = partial(is_spent_sheet, known=lines, classes=classes)
     guard_output(output, is_own, force=force, inputs=[file, *checked])
 
+    lines = reattach(lines, table.rows)
     checks, is_found = match_checks(lines, table.rows["key"].to_numpy(), classes)
     if lines and not is_found.any():
         raise InputError(
-            f"No checked row is in {file}. Was the sheet made from other columns or settings?"
+            f"No checked row is in {file}. Have both its columns and its rows changed?"
         )
     if n_gone := int((~is_found).sum()):
         problems.append(f"Kept but not used: {counted(n_gone, 'check')} of rows that are gone.")
@@ -68,7 +69,7 @@ def audit(
     batch = choose_batch(review, top)
     print(findings.describe(review, batch, dataset.annotators))
     if not len(checks):
-        print("", _by_class(data, batch.suspects, classes), sep="\n")
+        print("", _by_class(data, review.votes.items, batch.suspects, classes), sep="\n")
 
     numbers = dataset.row_numbers
     cells = typed_cells(dataset, numbers[np.concatenate([*batch, checks.rows])])
@@ -84,7 +85,9 @@ def audit(
         print(f"Wrote the table to {cleaned}, with {counted(n_changed, 'label')} changed.")
 
 
-def _by_class(data: Rows, suspects: np.ndarray, classes: list[str]) -> str:
+def _by_class(data: Rows, items: np.ndarray, suspects: np.ndarray, classes: list[str]) -> str:
+    """A suspect is listed once, but counts here with its copies, as the rows do."""
+    suspects = np.isin(items, items[suspects])
     counts = {
         name: np.bincount(labels, minlength=len(data.classes))
         for name, labels in (("rows", data.labels), ("suspects", data.labels[suspects]))

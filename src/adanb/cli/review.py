@@ -26,7 +26,16 @@ from adanb.cli.trained import choose_dataset
 from adanb.io.dataset import Dataset
 from adanb.io.reading import read_dataset, read_like
 from adanb.io.row_keys import find_keys
-from adanb.io.sheet import Line, is_sheet, is_spent_sheet, read_checks, write_checks, write_sheet
+from adanb.io.sheet import (
+    Line,
+    is_sheet,
+    is_spent_sheet,
+    match_checks,
+    read_checks,
+    reattach,
+    write_checks,
+    write_sheet,
+)
 from adanb.io.writing import check_table_name
 from adanb.noise.review import draw_order
 from adanb.project import paths
@@ -53,9 +62,8 @@ def review(
     classes = train.classes.tolist()
     files = load_params().datasets[dataset].files
     guard_output(output, is_sheet, force=force, inputs=[*files, paths.checks(dataset)])
-    keys = np.concatenate([train.rows["key"], test["key"]])
     filled = [output] if output.is_file() and is_sheet(output) else []
-    lines = _take_in(dataset, [*checked, *filled], keys, classes)
+    lines = _take_in(dataset, [*checked, *filled], pd.concat([train.rows, test]), classes)
 
     for_training, in_test = place_checks(lines, train.rows, test)
     data, state = review_table(train, for_training)
@@ -88,16 +96,21 @@ def review(
     )
 
 
-def _take_in(dataset: str, sheets: list[Path], keys: np.ndarray, classes: list[str]) -> list[Line]:
+def _take_in(
+    dataset: str, sheets: list[Path], rows: pd.DataFrame, classes: list[str]
+) -> list[Line]:
     """Store the sheets' checks, all or none, and return every check so far."""
-    path, n_stored = paths.checks(dataset), len(stored_checks(dataset, classes))
-    lines, problems = read_checks([*[path] * path.exists(), *sheets], classes)
+    path, n_stored = paths.checks(dataset), len(stored_checks(dataset, rows))
+    as_read, problems = read_checks([*[path] * path.exists(), *sheets], classes)
     if problems:
         raise InputError("\n".join(["Nothing was taken in. Mend these, and try again:", *problems]))
-    if new := lines[n_stored:]:
-        if (find_keys(keys, np.array([line.key for line in new], dtype=np.uint64)) < 0).all():
-            raise InputError(f"None of the newly checked rows is in the data set {dataset!r}.")
+    lines = reattach(as_read, rows)
+    new = lines[n_stored:]
+    if new and not match_checks(new, rows["key"].to_numpy(), classes)[1].any():
+        raise InputError(f"None of the newly checked rows is in the data set {dataset!r}.")
+    if new or lines != as_read:
         write_checks(path, lines)
+    if new:
         print(f"Added {counted(len(new), 'check')} to {path}. `dvc repro` retrains with them.\n")
     return lines
 

@@ -30,6 +30,7 @@ from adanb.noise.checks import Checks
 VERSION = 1
 COLUMNS = ["row", "given", "suggested", "probability", "picked", "reason", "checked"]
 STORED_COLUMNS = ["row", "given", "checked", "picked", "key"]
+_MOST_BY_CHANCE = 0.001
 _KEY = re.compile(rf"v{VERSION}-([0-9a-f]{{16}})-([0-9]{{1,6}})-(s|t|r[0-9]{{1,12}})")
 
 
@@ -66,6 +67,33 @@ def read_checks(paths: Iterable[Path], classes: list[str]) -> tuple[list[Line], 
                 earlier = found[line.key].checked
                 problems.append(f"{place}: it was already checked as {earlier!r}, which stands.")
     return list(found.values()), problems
+
+
+def reattach(lines: list[Line], rows: pd.DataFrame) -> list[Line]:
+    """Give new keys to a round that has lost all its own, because other columns are read now.
+
+    That takes the same label at each of its row numbers, on more rows than chance would explain.
+    `rows` has each row's `key`, `number` and `label`, and may have `in_test_file`.
+    """
+    shares = rows["label"].value_counts(normalize=True)
+    renewed: dict[int, int] = {}
+    for number in {line.round for line in lines}:
+        own = [line for line in lines if line.round == number]
+        keys = np.array([line.key for line in own], dtype=np.uint64)
+        if (find_keys(rows["key"].to_numpy(), keys) >= 0).any():
+            continue
+        in_file = rows.get("in_test_file", np.zeros(len(rows), dtype=bool))
+        places = pd.MultiIndex.from_arrays([rows["number"].astype(str), in_file])
+        at = places.get_indexer([(line.row, line.how == "t" and in_file.any()) for line in own])
+        given = rows["label"].iloc[at]
+        is_same = at.min() >= 0 and given.tolist() == [line.given for line in own]
+        if is_same and shares[given].prod() < _MOST_BY_CHANCE:
+            renewed |= dict(zip(keys.tolist(), rows["key"].iloc[at].tolist(), strict=True))
+    found: dict[int, Line] = {}
+    for line in lines:
+        key = renewed.get(line.key, line.key)
+        found.setdefault(key, line._replace(key=key))
+    return list(found.values())
 
 
 def match_checks(

@@ -1,5 +1,6 @@
 """A project's checks: which rows they are, and what they change in the filter's verdict."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from adanb._utils.errors import InputError
+from adanb._utils.wording import counted
 from adanb.core.row_scores import RowScores
-from adanb.io.sheet import Line, match_checks, read_checks
+from adanb.io.sheet import Line, match_checks, read_checks, reattach
 from adanb.noise.checks import Checks
 from adanb.noise.report import CorrectedLabels, NoiseReport
 from adanb.project import paths
@@ -21,11 +23,22 @@ if TYPE_CHECKING:
     from adanb.noise.review import Review
 
 
-def stored_checks(dataset: str, classes: list[str]) -> list[Line]:
+def stored_checks(dataset: str, rows: pd.DataFrame) -> list[Line]:
+    """Return the checks, and warn of any whose row is not among the data set's `rows`."""
     path = paths.checks(dataset)
-    lines, problems = read_checks([path] if path.exists() else [], classes)
+    lines, problems = read_checks([path] if path.exists() else [], _classes(rows))
     if problems:
         raise InputError("\n".join(problems))
+    lines = reattach(lines, rows)
+    is_found = match_checks(lines, rows["key"].to_numpy(), _classes(rows))[1]
+    if lines and not is_found.any():
+        raise InputError(
+            f"No row that {path.as_posix()} names is in the table. Change its columns and its rows "
+            "one at a time, with `adanb review` between, or remove those checks."
+        )
+    if n_gone := int((~is_found).sum()):
+        gone = f"{counted(n_gone, 'check')} in {path.as_posix()}"
+        warnings.warn(f"Not used, as the rows are changed or gone: {gone}.", stacklevel=2)
     return lines
 
 
@@ -61,7 +74,7 @@ def review_table(
 
 def report_for_all_rows(dataset: str, table: Table, seed: int) -> NoiseReport | None:
     """Return the verdict on training and test rows together; None with no checks or annotators."""
-    lines = [line for line in stored_checks(dataset, _classes(table.rows)) if line.how != "t"]
+    lines = stored_checks(dataset, table.rows)
     if not lines and "annotator" not in table.rows:
         return None
     return review_table(table, lines, seed)[1].report()
@@ -78,11 +91,11 @@ def apply_checks(
     With no `row_scores`, as under the paper's rule, only the checked rows change.
     """
     rows = load_rows(paths.train_rows(dataset))
-    classes = _classes(rows)
-    stored = stored_checks(dataset, classes)
+    test, classes = load_rows(paths.test_rows(dataset)), _classes(rows)
+    stored = stored_checks(dataset, pd.concat([rows, test], ignore_index=True))
     if not stored and ("annotator" not in rows or row_scores is None):
         return reports, {}
-    lines, in_test = place_checks(stored, rows, load_rows(paths.test_rows(dataset)))
+    lines, in_test = place_checks(stored, rows, test)
     data, review = review_table(
         Table.load(paths.train_rows(dataset)), lines, seed, row_scores or []
     )
