@@ -7,7 +7,10 @@ import pytest
 
 import adanb
 from adanb import InputError
+from adanb.cli.export import export
 from adanb.cli.predict import predict
+from adanb.cli.review import review
+from adanb.cli.staleness import stale_results
 from adanb.cli.upgrade import upgrade
 from adanb.project import paths
 from adanb.project.params import load_params, read_yaml
@@ -39,6 +42,17 @@ def test_predictions_are_those_of_the_old_version_before_and_after():
         step()
         predict(Path("../new.csv"), Path("out.csv"))
         assert Path("out.csv").read_bytes() == Path("../predictions.csv").read_bytes()
+
+
+def test_commands_that_read_the_stages_files_wait_for_the_upgrade_and_a_run():
+    commands = [review, lambda: export(Path("model.adanb"))]
+    for command in *commands, stale_results:
+        with pytest.raises(SystemExit, match="run `adanb upgrade`"):
+            command()
+    upgrade()
+    for command in commands:
+        with pytest.raises(InputError, match="run `dvc repro`"):
+            command()
 
 
 def test_settings_data_and_models_stay_and_a_second_upgrade_changes_nothing():

@@ -5,7 +5,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from adanb.project.params import read_yaml
 
 Record = dict[str, Any]  # a stage, or one of its deps or outs, as the lock has it
 
+CODE = Path("src")
 _IGNORED = ("__pycache__", ".partial-*", ".DS_Store", "Thumbs.db")  # as in .dvcignore
-_CODE = Path("src")
 _ABSENT = object()
 
 
@@ -56,10 +56,10 @@ class Lock:
             if now != value:
                 yield f"{paths.PARAMS}: {key} has changed"
 
-    def changed_deps(self, name: str, code: bool = True) -> Iterator[str]:
+    def changed_deps(self, name: str, ignored: Sequence[Path] = ()) -> Iterator[str]:
         for dep in self.stages[name].get("deps", ()):
             path = Path(dep["path"])
-            if not code and (path.is_relative_to(_CODE) or path == paths.PINNED_VERSION):
+            if any(map(path.is_relative_to, ignored)):
                 continue
             if path not in self._hashes:
                 self._hashes[path] = self._expected(path, dep)
@@ -86,7 +86,7 @@ class Lock:
         if path.exists():
             return md5(path)
         # In a clone, a table is missing until it is pulled.
-        return "missing" if path.is_relative_to(_CODE) else _pointed_md5(Path(f"{path}.dvc"))
+        return "missing" if path.is_relative_to(CODE) else _pointed_md5(Path(f"{path}.dvc"))
 
 
 def md5(path: Path) -> str | None:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from adanb._utils.errors import InputError
-from adanb.cli.lockfile import Lock
+from adanb.cli.lockfile import CODE, Lock
 from adanb.project import paths
+from adanb.project.stage import require_same_version
 
 
 def stale_results() -> list[str]:
@@ -17,6 +18,7 @@ def stale_results() -> list[str]:
 
     if not paths.PIPELINE.exists():
         raise InputError(f"There is no {paths.PIPELINE}: go to a project, or run `adanb init`.")
+    require_same_version()
     if not paths.LOCK.exists():
         return [f"There is no {paths.LOCK}: the pipeline has not been run."]
     try:
@@ -34,8 +36,10 @@ def stale_results() -> list[str]:
     ]
 
 
-def require_current(*files: Path) -> None:
-    """Stop unless these outputs of the pipeline come from today's tables and params."""
+def require_current(*files: Path, any_version: bool = False) -> None:
+    """Stop unless these outputs of the pipeline come from today's tables, params and adanb."""
+    if not any_version:
+        require_same_version()
     lock = Lock()
     for file in files:
         if file not in lock.written:
@@ -43,7 +47,8 @@ def require_current(*files: Path) -> None:
     # `download` tracks every param, but only to check it.
     stages = sorted({name for file in files for name in lock.leading_to(file)} - {"download"})
     settings = [reason for name in stages for reason in lock.changed_params(name)]
-    inputs = [reason for name in stages for reason in lock.changed_deps(name, code=False)]
+    ignored = [CODE, paths.PINNED_VERSION] if any_version else [CODE]
+    inputs = [reason for name in stages for reason in lock.changed_deps(name, ignored)]
     for file in files:
         # After `git switch` the tables are the other branch's too, and must not be trained on.
         if not settings and file.exists() and not lock.is_as_written(file):

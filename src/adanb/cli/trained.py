@@ -33,7 +33,7 @@ def load_model(model: str, dataset: str | None) -> tuple[Any, Schema]:
         if not paths.PARAMS.exists():
             raise InputError("This folder is no project: go to one, or give --model with a file.")
         file = paths.model(EXPERIMENT, choose_dataset(dataset), model)
-        require_current(file)
+        require_current(file, any_version=True)
     elif not (file := Path(model)).exists():
         raise InputError(f"--model takes a file or {', '.join(CLASSIFIERS)}; there is no {model}.")
     classifier = load(file)
@@ -43,7 +43,7 @@ def load_model(model: str, dataset: str | None) -> tuple[Any, Schema]:
     # The models of 0.1.0 hold no reading rules, but their project does.
     if encoder.rules is None and rules.exists():
         if model in CLASSIFIERS:
-            require_current(rules.parent)
+            require_current(rules.parent, any_version=True)
         schema = Schema.from_json(rules.read_text(encoding="utf-8"))
         if encoder.names == [column.name for column in schema.columns]:
             return classifier, schema
