@@ -11,9 +11,7 @@ import pyarrow as pa
 
 from adanb._utils.errors import InputError
 from adanb._utils.wording import counted, quoted
-from adanb.columns.values import as_text, fold, tidy
-
-__all__ = ["Cells", "as_text", "counted", "is_position", "left_out"]
+from adanb.columns.values import fold, tidy
 
 
 @dataclass
