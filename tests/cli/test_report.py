@@ -86,6 +86,14 @@ def test_a_change_is_tested_on_the_same_rows(first, gained, lost, verdict):
     assert f"| fair/wine/nb | {verdict} | 0.8000 → " in text_of(base)
 
 
+def test_new_checks_are_counted_and_explain_the_metrics(first):
+    header = "row,given,checked,picked,key\n"
+    write({"checks/wine.csv": header})
+    assert "Checked labels" not in text_of()
+    write({"checks/wine.csv": header + '2,a,a,random,k\n3,a,"b, c",suspect,k\n'})
+    assert "| wine | 0 → 2 (+2) | 0 → 1 (+1) |" in text_of() and "`checked_accuracy`" in text_of()
+
+
 def test_error_in_a_base_is_todays_error_rate(first):
     base = commit({NB: {"accuracy": 0.8, "error": 0.2}})
     write({NB: {"accuracy": 0.8, "error_rate": 0.2}})

@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from adanb.project import paths
+from adanb.project.stage import read_json
 from adanb.reporting.metric_files import write_metrics
 from adanb.reporting.results_page import results_page
 
@@ -80,6 +81,22 @@ def test_checks_give_the_rate_of_all_mistakes_and_a_second_score(simulated, revi
     assert "random slips" not in text
     assert rows_of(results_page(results), "churn")[1][3] == "better on given labels"
     assert rows_of(results_page(results), "NB+ADA")[0][-1] == "0.0% (0.0% to 3.6%)"
+
+
+def test_a_model_that_learned_corrections_is_not_blamed_for_leaving_given_labels(simulated, review):
+    skill = {"nb_ada": 0.01, "logistic": 9}
+    assert "not clearly above" in opening(simulated(skill=skill))
+    text = opening(simulated(skill=skill, review=review, corrected=True))
+    assert "not clearly above" not in text and "a better model may score lower" in text
+    assert "gets 100.0%: on given labels, the model is worse" in text
+    assert "and logistic regression gets 0.0%." in text
+
+
+def test_metrics_hold_the_score_on_checked_test_rows(simulated, review, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_metrics(simulated(skill={"nb_ada": 9}, review=review))
+    metrics = read_json(paths.metrics("tuned", "churn", "nb_ada"))
+    assert [metrics[key] for key in ("accuracy", "checked_accuracy", "checked_rows")] == [1, 0, 100]
 
 
 def test_a_users_names_stay_text(simulated):

@@ -1,5 +1,6 @@
 """`adanb report`: what a branch changes in the params, metrics and figures, as Markdown."""
 
+import csv
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -20,11 +21,15 @@ Files = dict[Path, bytes]
 Values = dict[str, Any]  # by dotted key
 Linker = Callable[[str, Path, bytes], str]  # "before" or "after", a figure and its bytes: a URL
 
-_RESULTS = [paths.PARAMS, paths.JACKKNIFE, paths.METRICS, paths.PLOTS]
+_RESULTS = [paths.PARAMS, paths.JACKKNIFE, paths.METRICS, paths.PLOTS, paths.CHECKS]
 _TITLE = "## Results compared with"
 _CHANCE_NOTE = (
     f"Beyond chance means p < {SIGNIFICANCE} for that measure, by a paired jackknife over the test "
     "rows. It allows for the draw of test rows, but not for other seeds or for many tries."
+)
+_CHECKS_NOTE = (
+    "A model that learns from checks agrees less with wrong test labels, so its metrics may fall "
+    "as it improves. Only `checked_accuracy` is measured against checked labels."
 )
 _ABSENT = "(none)"
 _LONGEST_COMMENT = 65_000  # GitHub refuses more than 65,536 characters
@@ -41,7 +46,7 @@ def report(
     if not paths.PARAMS.exists():
         raise InputError(f"There is no {paths.PARAMS}: go to a project, or run `adanb init`.")
     found = [paths.PARAMS, *paths.METRICS.rglob("*.json"), *paths.PLOTS.rglob("*.png")]
-    found += [paths.JACKKNIFE] if paths.JACKKNIFE.exists() else []
+    found += [*[paths.JACKKNIFE] * paths.JACKKNIFE.exists(), *paths.CHECKS.glob("*.csv")]
     guard_output(
         output, lambda path: first_line(path).startswith(_TITLE), force=force, inputs=found
     )
@@ -52,6 +57,7 @@ def report(
     sections = {
         f"{_TITLE} {commit[:7]}": "",
         "### Params": _params(before, after),
+        **({"### Checked labels": checks} if (checks := _checks(before, after)) else {}),
         "### Metrics": _metrics(before, after),
         "### Figures": _figures(before, after, link),
     }
@@ -80,6 +86,20 @@ def _as_typed(row: list[Any]) -> list[str]:
     return [
         v if isinstance(v, str) else json.dumps(v, ensure_ascii=False, default=str) for v in row
     ]
+
+
+def _checks(before: Files, after: Files) -> str:
+    def count(contents: bytes) -> Values:
+        lines = list(csv.DictReader(contents.decode("utf-8-sig", "replace").splitlines()))
+        wrong = sum(line.get("given") != line.get("checked") for line in lines)
+        return {"Rows checked": len(lines), "Labels found wrong": wrong}
+
+    rows = []
+    for path in _under(paths.CHECKS, ".csv", before, after):
+        old, new = (count(files.get(path, b"")) for files in (before, after))
+        if old != new:
+            rows.append([path.stem, *(_change(old, new, key) for key in new)])
+    return f"{table(['Data set', *count(b'')], rows)}\n\n{_CHECKS_NOTE}" if rows else ""
 
 
 def _metrics(before: Files, after: Files) -> str:

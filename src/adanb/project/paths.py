@@ -19,6 +19,7 @@ STUDY_CACHE = Path("data/study-cache")
 
 # In git.
 METRICS = Path("metrics")
+CHECKS = Path("checks")
 PLOTS = Path("plots")
 JACKKNIFE = Path("jackknife.json")
 RESULTS = Path("results.md")
@@ -83,7 +84,7 @@ def review(experiment: str, dataset: str) -> Path:
 
 def checks(dataset: str) -> Path:
     """The labels that a person checked. It is in git, and empty until then."""
-    return Path("checks", f"{dataset}.csv")
+    return CHECKS / f"{dataset}.csv"
 
 
 def metrics(experiment: str, dataset: str, classifier: str) -> Path:

@@ -86,7 +86,7 @@ def draw_comparison(results: Results, path: Path) -> None:
 
 
 def draw_confusion(results: Results, experiment: str, facts: Facts, path: Path) -> None:
-    """Four confusion matrices, shaded by each cell's share of its true class."""
+    """Four confusion matrices, shaded by each cell's share of its given label."""
     n_classes = len(facts.classes)
     with drawing(path, _WIDTH, 7.6 if n_classes > 3 else 6.0) as figure:
         figure.suptitle(f"{label(facts.title, 60)}\n{_subtitle(results, experiment)}")
@@ -102,8 +102,8 @@ def draw_confusion(results: Results, experiment: str, facts: Facts, path: Path) 
         for axes in panels[1]:
             name_classes(axes.xaxis, facts.classes, "Predicted class")
         for axes in panels[:, 0]:
-            name_classes(axes.yaxis, facts.classes, "True class")
-        figure.colorbar(shades, ax=panels, shrink=0.5, label="Share of the true class (%)")
+            name_classes(axes.yaxis, facts.classes, "Given label")
+        figure.colorbar(shades, ax=panels, shrink=0.5, label="Share of the given label (%)")
 
 
 def draw_importances(results: Results, experiment: str, facts: Facts, path: Path) -> None:

@@ -18,7 +18,11 @@ def write_metrics(results: Results) -> None:
                 names = Row._fields if experiment in PAPER_EXPERIMENTS else score.measures
                 rounded = {name: round(score.measures[name], 4) for name in names}
                 path = paths.metrics(experiment, dataset, classifier)
-                write_json(path, rounded | {"rows": score.rows})
+                rounded["rows"] = score.rows
+                if score.checked:
+                    hits, rows = score.checked
+                    rounded |= {"checked_accuracy": round(hits / rows, 4), "checked_rows": rows}
+                write_json(path, rounded)
                 left_out = {name: score.jackknife[name] for name in names if name != "error_rate"}
                 lines.append(json.dumps({path.as_posix(): left_out}, separators=(",", ":"))[1:-1])
     write_text(paths.JACKKNIFE, "{\n" + ",\n".join(lines) + "\n}\n")  # a line for each model

@@ -24,10 +24,16 @@ def summary(facts: Facts, score: Score) -> str:
     low, high = score.interval
     lines = [f"**Warning:** {problem}" for problem in problems(facts, score)]
     lines += [*_against_baselines(facts, score), *_decisions(facts, score), *_labels(score)]
-    return (
+    opening = (
         f"{CLASSIFIERS[SHIPPED]} gets **{score.accuracy:.1%}** of {score.rows:,} test rows right "
-        f"(95% interval: {low:.1%} to {high:.1%}).\n\n" + "\n".join(f"- {line}" for line in lines)
+        f"(95% interval: {low:.1%} to {high:.1%})."
     )
+    if _learned_corrections(score):
+        opening += (
+            " That is against the given labels, and the model has learned to depart from them where"
+            " checks or votes show mistakes, so a better model may score lower."
+        )
+    return opening + "\n\n" + "\n".join(f"- {line}" for line in lines)
 
 
 def problems(facts: Facts, score: Score) -> Iterator[str]:
@@ -39,17 +45,18 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
     if score.accuracy == 1 and score.baselines["guess"].verdict == "better" and not facts.leaks:
         yield "It makes no mistake at all. Check that every column is known before the label is."
 
-    # A threshold or class weights give up accuracy on purpose.
-    if not _trades_accuracy(score) and score.baselines["guess"].verdict != "better":
+    # A threshold, class weights and corrections all give up agreement with the labels on purpose.
+    seeks_agreement = not (_trades_accuracy(score) or _learned_corrections(score))
+    if seeks_agreement and score.baselines["guess"].verdict != "better":
         yield "Its accuracy is not clearly above that of always guessing the commonest class."
     if "auc" in score.measures and _compare(score, "auc", 0.5) != "better":
         yield f"Its ranking is not clearly better than chance (AUC {score.measures['auc']:.2f})."
     if logistic := score.baselines.get("logistic"):
-        is_less_accurate = logistic.verdict == "worse" and not _trades_accuracy(score)
+        is_less_accurate = seeks_agreement and logistic.verdict == "worse"
         if is_less_accurate or _auc_against(score, logistic) == "worse":
             yield "Logistic regression does better" + (
-                " against the given labels, perhaps by learning the mistakes that checks corrected."
-                if score.review
+                " against the given labels, perhaps by learning their mistakes."
+                if _learned_corrections(score)
                 else "."
             )
 
@@ -73,18 +80,19 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
 def _against_baselines(facts: Facts, score: Score) -> Iterator[str]:
     guess, commonest = score.baselines["guess"], _name(facts, int(np.argmax(facts.train_counts)))
     line = f"Always guessing {commonest} gets {guess.accuracy:.1%}"
+    where = "on given labels, " * _learned_corrections(score)
     if _trades_accuracy(score):
         ours, theirs = (model.measures["balanced_accuracy"] for model in (score, guess))
         yield f"{line}, with a balanced accuracy of {theirs:.1%} to the model's {ours:.1%}."
     else:
-        yield f"{line}: {_OF_THE_MODEL[guess.verdict]}."
+        yield f"{line}: {where}{_OF_THE_MODEL[guess.verdict]}."
     if logistic := score.baselines.get("logistic"):
         sample = f", fitted on {logistic.training_rows:,} rows," if logistic.training_rows else ""
         line = f"Logistic regression{sample} gets {logistic.accuracy:.1%}"
         if _trades_accuracy(score):
             line += " by choosing the likeliest class."
         else:
-            line += f": {_OF_THE_MODEL[logistic.verdict]}."
+            line += f": {where}{_OF_THE_MODEL[logistic.verdict]}."
         if verdict := _auc_against(score, logistic):
             ours, theirs = score.measures["auc"], logistic.measures["auc"]
             line += f" Its AUC is {theirs:.3f} to the model's {ours:.3f}: {_OF_THE_MODEL[verdict]}."
@@ -120,6 +128,12 @@ def _labels(score: Score) -> Iterator[str]:
             f" On the {rows:,} test {'row' if rows == 1 else 'rows'} checked at random, the model "
             f"gets **{hits / rows:.1%}** right (95% interval: {low:.1%} to {high:.1%})."
         )
+        others = [
+            f"{name} gets {baseline.checked[0] / rows:.1%}"
+            for key, name in (("guess", "guessing"), ("logistic", "logistic regression"))
+            if (baseline := score.baselines.get(key)) and baseline.checked
+        ]
+        line += f" There, {' and '.join(others)}."
     if score.review:
         latest = score.review["rounds"][-1]
         yield line
@@ -144,6 +158,10 @@ def noise_range(ends: Sequence[float]) -> str:
 
 def _trades_accuracy(score: Score) -> bool:
     return "threshold" in score.decision or "class_weight" in score.decision
+
+
+def _learned_corrections(score: Score) -> bool:
+    return bool(score.filtering and score.filtering["corrected"])
 
 
 def _auc_against(score: Score, other: Score) -> str:
