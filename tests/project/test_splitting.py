@@ -4,7 +4,7 @@ import pytest
 
 from adanb import InputError
 from adanb.project.preparing import remarks
-from adanb.project.splitting import split, with_noise
+from adanb.project.splitting import dependent_rows, split, with_noise
 from adanb.project.table import Table
 
 
@@ -33,6 +33,15 @@ def test_a_group_stays_on_one_side(labels):
     train, test = split(table_of(labels, group=np.arange(600) // 4), 0.3, seed=0)
     assert not set(train.rows.group) & set(test.rows.group)
     assert len(test.rows) == pytest.approx(180, abs=4)
+
+
+def test_copies_and_groups_are_marked_among_the_test_rows():
+    table = table_of("ab" * 30)
+    assert dependent_rows(table, "together") is None
+    assert dependent_rows(table_of("abab", group=[7, 3, 7, 5]), "anywhere") == [0, 1, 0, 2]
+    table.features = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)).repeat(3, axis=0))
+    assert dependent_rows(table, "together") == list(np.arange(60) // 3)
+    assert dependent_rows(table, "anywhere") is None
 
 
 def test_copies_stay_on_one_side_unless_they_may_go_anywhere():

@@ -2,13 +2,17 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
+from adanb.metrics.appraisal import measure_probabilities
 from adanb.project import paths
 from adanb.project.stage import read_json
 from adanb.reporting.metric_files import write_metrics
+from adanb.reporting.results import CLASSIFIERS, LEARNER, Facts
 from adanb.reporting.results_page import results_page
+from adanb.reporting.scoring import score_every_row
 
 ROOT = Path(__file__).parents[2]
 
@@ -97,6 +101,23 @@ def test_metrics_hold_the_score_on_checked_test_rows(simulated, review, tmp_path
     write_metrics(simulated(skill={"nb_ada": 9}, review=review))
     metrics = read_json(paths.metrics("tuned", "churn", "nb_ada"))
     assert [metrics[key] for key in ("accuracy", "checked_accuracy", "checked_rows")] == [1, 0, 100]
+
+
+def test_copies_of_the_test_rows_add_no_certainty():
+    rng = np.random.default_rng(0)
+    labels, chances = rng.integers(2, size=100), rng.dirichlet([1, 1], (4, 100))
+    facts = Facts("t", False, 300, 100, 1, 0, ["a", "b"], 1, train_counts=[90, 110])
+    filtering = {name: {"rows": 200, "dropped": 0} for name in LEARNER}
+
+    def certainty(rows, groups):
+        outcomes = [measure_probabilities(p[rows], labels[rows], 1, groups) for p in chances]
+        outcomes = dict(zip(CLASSIFIERS, outcomes, strict=True))
+        score = score_every_row(facts, labels[rows], outcomes, filtering, {}, groups)["nb_ada"]
+        tests = score.p_value, score.baselines["guess"].p_value
+        return [*score.interval, *tests, *score.jackknife["auc"], *score.jackknife["accuracy"]]
+
+    copies = np.arange(500) // 5
+    assert certainty(copies, copies) == pytest.approx(certainty(np.arange(100), None), abs=1e-5)
 
 
 def test_a_users_names_stay_text(simulated):

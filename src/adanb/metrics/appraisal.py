@@ -23,13 +23,14 @@ def appraise(
     train: tuple[pd.DataFrame, np.ndarray] | None = None,
     encode: Callable[[Any], Any] | None = None,
     decisions_only: bool = False,
+    groups: np.ndarray | None = None,
 ) -> Outcome:
     """Return a model's outcome on the test rows `X`. Labels are positions in `classes`.
 
     Given the features and labels of the `train` rows, it also traces the curves, and measures
     which columns the model relies on and how logistic regression does. If the model was fitted
     on another form of the table, `encode` gives it that. `decisions_only` skips log-loss and AUC,
-    which the paper's tables lack.
+    which the paper's tables lack. Test rows that share a code in `groups` are not independent.
     """
     labels, classes = np.asarray(labels, dtype=np.int64), pd.Index(classes)
     places = classes.get_indexer(model.classes_)
@@ -41,7 +42,7 @@ def appraise(
     if decisions_only:
         outcome = Outcome(probabilities.argmax(axis=1))
     else:
-        outcome = measure_probabilities(probabilities, labels, positive)
+        outcome = measure_probabilities(probabilities, labels, positive, groups)
     if hasattr(model, "decide"):  # it may have a threshold
         outcome.predicted = places[model.decide(probabilities[:, places])]
     outcome.decision = {
@@ -56,15 +57,18 @@ def appraise(
 
         outcome.curves = trace_curves(probabilities, labels, positive)
         usage = getattr(model, "feature_importances_", None)
-        outcome.importances = column_importances(predict_proba, X, labels, usage)
+        outcome.importances = column_importances(predict_proba, X, labels, usage, groups)
         baseline, outcome.baseline_rows = fit_baseline(*train)
         guessed = _widen(baseline.predict_proba(X), baseline.classes_, len(classes))
-        outcome.baseline = measure_probabilities(guessed, labels, positive)
+        outcome.baseline = measure_probabilities(guessed, labels, positive, groups)
     return outcome
 
 
 def measure_probabilities(
-    probabilities: np.ndarray, labels: np.ndarray, positive: int | None
+    probabilities: np.ndarray,
+    labels: np.ndarray,
+    positive: int | None,
+    groups: np.ndarray | None = None,
 ) -> Outcome:
     """With no `positive` class, the AUC is the mean of each class's against the rest."""
     losses = row_losses(probabilities, labels)
@@ -77,7 +81,7 @@ def measure_probabilities(
     return Outcome(
         probabilities.argmax(axis=1),
         {name: _rounded(values.mean()) for name, values in by_row.items()},
-        {name: _rounded(jackknife_of_mean(values)) for name, values in by_row.items()},
+        {name: _rounded(jackknife_of_mean(values, groups)) for name, values in by_row.items()},
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from adanb.metrics.measures import row_losses
+from adanb.metrics.significance import design_effect
 
 _MOST_COLUMNS = 30
 _PREDICTED_ROWS = 40_000  # over all columns and shuffles, whatever the table's size
@@ -22,6 +23,7 @@ def column_importances(
     frame: pd.DataFrame,
     labels: np.ndarray,
     usage: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
 ) -> list[dict[str, Any]]:
     """Return each column's rise in log-loss, its 95% margin, and the accuracy lost; worst first.
 
@@ -48,9 +50,10 @@ def column_importances(
         shuffled.isetitem(place, frame.iloc[:, place].array[donors])
         losses, accuracy = losses_and_accuracy(shuffled)
         rises = losses - intact_losses
+        effect = design_effect(rises - rises.mean(), None if groups is None else groups[rows])
         figures = {
             "log_loss": rises.mean(),
-            "margin": 1.96 * rises.std() / np.sqrt(len(rows)),
+            "margin": 1.96 * rises.std() / np.sqrt(len(rows) / effect),
             "accuracy": intact_accuracy - accuracy,
         }
         rounded = {name: round(float(value), 6) + 0.0 for name, value in figures.items()}

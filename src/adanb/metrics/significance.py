@@ -30,12 +30,24 @@ def further_measures(confusion: np.ndarray) -> dict[str, float]:
     }
 
 
-def exact_interval(correct: int, rows: int, confidence: float = 0.95) -> tuple[float, float]:
+def exact_interval(correct: float, rows: float, confidence: float = 0.95) -> tuple[float, float]:
     """Return the Clopper-Pearson interval of an accuracy."""
     tail = (1 - confidence) / 2
     low = special.betaincinv(correct, rows - correct + 1, tail) if correct else 0.0
     high = special.betaincinv(correct + 1, rows - correct, 1 - tail) if correct < rows else 1.0
     return float(low), float(high)
+
+
+def design_effect(deviations: np.ndarray, groups: np.ndarray | None) -> float:
+    """Return how many rows are worth one independent row, where those of a group go together.
+
+    Intervals and tests divide their counts by it (Korn and Graubard, 1998).
+    """
+    if groups is None:
+        return 1.0
+    if not deviations.any():  # nothing says that a group's rows could differ
+        deviations = np.ones(len(groups))
+    return max(1.0, float((np.bincount(groups, deviations) ** 2).sum() / (deviations**2).sum()))
 
 
 def no_information_test(correct: int, rows: int, commonest_share: float) -> float:
@@ -57,10 +69,11 @@ def symmetry_test(confusion: np.ndarray) -> float:
     return float(special.chdtrc(len(gaps), (gaps**2 / totals[totals > 0]).sum()))
 
 
-def mcnemar(right_a: np.ndarray, right_b: np.ndarray) -> float:
+def mcnemar(right_a: np.ndarray, right_b: np.ndarray, groups: np.ndarray | None = None) -> float:
     """Return the exact two-sided p-value, given which rows of one test set each got right."""
-    only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
-    return min(1.0, 2 * float(special.bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
+    leads = right_a.astype(float) - right_b
+    fewer, more = np.sort([(leads > 0).sum(), (leads < 0).sum()]) / design_effect(leads, groups)
+    return min(1.0, 2 * float(special.betainc(more, fewer + 1, 0.5))) if more else 1.0
 
 
 def corrected_t_test(differences: np.ndarray, test_to_train: float) -> float:
@@ -85,18 +98,20 @@ def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def jackknife_blocks(n_rows: int) -> np.ndarray:
-    """Deal the test rows into blocks, the same way for every model and revision.
+def jackknife_blocks(n_rows: int, groups: np.ndarray | None = None) -> np.ndarray:
+    """Deal the test rows, or their groups, into blocks, the same way for every model and revision.
 
     A measure with each block left out in turn is a few numbers, from which `jackknife_test` can
     compare two models without their predictions.
     """
+    if groups is not None:
+        return jackknife_blocks(groups.max() + 1)[groups]
     return np.random.default_rng(0).permutation(n_rows) % N_BLOCKS
 
 
-def jackknife_of_mean(values: np.ndarray) -> np.ndarray:
+def jackknife_of_mean(values: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
     """Return the mean of the rows' `values` with each block left out."""
-    blocks = jackknife_blocks(len(values))
+    blocks = jackknife_blocks(len(values), groups)
     rows_left = np.maximum(len(values) - np.bincount(blocks, minlength=N_BLOCKS), 1)
     return (values.sum() - np.bincount(blocks, values, N_BLOCKS)) / rows_left
 

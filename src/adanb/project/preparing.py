@@ -47,6 +47,8 @@ def _as_table(dataset: Dataset) -> Table:
 
 def _with_test_rows(train: Table, test: Table) -> Table:
     test_rows = test.rows.reindex(columns=train.rows.columns, fill_value=-1)
+    if "group" in train.rows and "group" not in test.rows:
+        test_rows["group"] = range(len(test_rows))
     return Table(
         _stack(train.features, test.features),
         _stack(train.rows.assign(in_test_file=False), test_rows.assign(in_test_file=True)),

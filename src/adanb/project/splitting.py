@@ -17,10 +17,7 @@ def split(
     if "in_test_file" in table.rows:
         is_test = table.rows["in_test_file"].to_numpy()
     else:
-        groups = table.rows.get("group")
-        if copies == "together":
-            groups = group_copies(table.features, groups)
-        groups = np.arange(len(table.rows)) if groups is None else np.asarray(groups)
+        groups = _groups(table, copies)
         is_test = choose_test_rows(table.codes, groups, test_size, seed)
     if not is_test.any() or len(np.unique(table.codes[~is_test])) < 2:
         unit = "groups" if "group" in table.rows else "distinct rows"
@@ -29,6 +26,19 @@ def split(
             f"two classes for training. Add {unit}, or change split.test_size."
         )
     return table.take(~is_test), table.take(is_test)
+
+
+def dependent_rows(test: Table, copies: str) -> list[int] | None:
+    """Return a code for each test row, shared by copies and groups; None if none is shared."""
+    codes, distinct = pd.factorize(_groups(test, copies))
+    return codes.tolist() if len(distinct) < len(codes) else None
+
+
+def _groups(table: Table, copies: str) -> np.ndarray:
+    groups = table.rows.get("group")
+    if copies == "together":
+        groups = group_copies(table.features, groups)
+    return np.arange(len(table.rows)) if groups is None else np.asarray(groups)
 
 
 def with_noise(train: Table, rate: float, kind: str, seed: int) -> Table:

@@ -26,7 +26,9 @@ class Training:
         self.settings = params.model_settings(experiment, dataset)
         self.rule = params.filter_rule(experiment, dataset)
         self.train = Table.load(paths.train_rows(dataset))
-        self._positive = read_json(paths.truth(dataset))["positive"]
+        truth = read_json(paths.truth(dataset))
+        self._positive = truth["positive"]
+        self._test_groups = np.array(truth["groups"]) if truth["groups"] else None
         self.decision = params.datasets[dataset].decision(self.train.classes, self._positive)
         as_codes = params.experiments[experiment].text_columns == "codes"
         self._encoder = TableEncoder.fit(self.train.features) if as_codes else None
@@ -59,6 +61,7 @@ class Training:
             rows,
             encode=self._as_input,
             decisions_only=is_fair,
+            groups=self._test_groups,
         )
         outcome.save(paths.outcome(self.experiment, self.dataset, name))
 

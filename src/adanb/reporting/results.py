@@ -60,6 +60,7 @@ class Score:
     checked: list[int] | None = None  # hits and rows, among the test rows that a person checked
     # The shipped model's, once labels are checked: `mistakes` and `rounds`.
     review: dict[str, Any] = field(default_factory=dict)
+    design_effect: float = 1.0  # test rows that are worth one, where copies or groups go together
     training_rows: int | None = None  # of a baseline that was fitted on a sample
 
     @classmethod

@@ -28,7 +28,7 @@ _NOTES = f"""\
 `dvc repro` writes this page. Scores are on test rows, against their given labels unless they say
 otherwise, with exact 95% intervals. "Better" and "worse" mean p < {SIGNIFICANCE}:
 by McNemar's test for accuracy, with Holm's correction for a data set's two hybrids, and by a paired
-jackknife for AUC.
+jackknife for AUC. Copies and groups among the test rows count for less than distinct rows.
 
 Balanced accuracy is the mean of the classes' recalls. Log-loss scores the probabilities, and lower
 is better. AUC is the chance that a row of a class is ranked above a row of another; guessing gets
@@ -172,7 +172,7 @@ def _measures(scores: dict[str, Score]) -> str:
     return table(header + ["On checked test rows"] * bool(scores[SHIPPED].checked), rows)
 
 
-def _interval(hits: int, rows: int) -> str:
+def _interval(hits: float, rows: float) -> str:
     return " to ".join(f"{end:.1%}" for end in exact_interval(hits, rows))
 
 
@@ -183,7 +183,9 @@ def _classes(facts: Facts, score: Score) -> str:
         recall = interval = ""
         if counts.rows:
             recall = f"{counts.hits / counts.rows:.1%}"
-            interval = _interval(counts.hits, counts.rows)
+            interval = _interval(
+                counts.hits / score.design_effect, counts.rows / score.design_effect
+            )
         sizes = f"{counts.rows:,}", f"{counts.predictions:,}"
         rows.append([facts.classes[counts.label], *sizes, precision, recall, interval])
     header = ["Class", "Test rows", "Predicted", "Precision", "Recall", "Interval of recall"]

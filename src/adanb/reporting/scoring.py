@@ -8,7 +8,14 @@ import numpy as np
 from adanb._utils.errors import InputError
 from adanb.metrics.measures import balanced_accuracy, flip_measures, paper_measures
 from adanb.metrics.outcomes import Outcome
-from adanb.metrics.significance import N_BLOCKS, exact_interval, holm, jackknife_blocks, mcnemar
+from adanb.metrics.significance import (
+    N_BLOCKS,
+    design_effect,
+    exact_interval,
+    holm,
+    jackknife_blocks,
+    mcnemar,
+)
 from adanb.project import paths
 from adanb.project.stage import read_json
 from adanb.reporting.results import CLASSIFIERS, JUDGE, LEARNER, SHIPPED, Facts, Results, Score
@@ -21,6 +28,7 @@ def gather_results(
     for name in datasets:
         truth = read_json(paths.truth(name))
         labels = np.array(truth.pop("labels"))
+        groups = np.array(codes) if (codes := truth.pop("groups")) else None
         facts = Facts(name, name in in_paper, test_rows=len(labels), **truth)
         results.datasets.append(facts)
         for experiment, scores in results.scores.items():
@@ -33,7 +41,7 @@ def gather_results(
                 filtering = read_json(paths.filtering(experiment, name))
                 path = paths.review(experiment, name)
                 review = read_json(path) if path.exists() else {}
-                scores[name] = score_every_row(facts, labels, outcomes, filtering, review)
+                scores[name] = score_every_row(facts, labels, outcomes, filtering, review, groups)
     return results
 
 
@@ -49,7 +57,7 @@ def score_as_paper(
                 f"{CLASSIFIERS[judge]} gets no test row of {facts.name} right, which leaves the "
                 "`paper` experiment nothing to score. Set `paper: false`."
             )
-        scores[hybrid] = _score(facts, labels, Outcome(predicted[LEARNER[hybrid]]), kept)
+        scores[hybrid] = _score(facts, labels, Outcome(predicted[LEARNER[hybrid]]), kept=kept)
     return scores
 
 
@@ -59,10 +67,13 @@ def score_every_row(
     outcomes: dict[str, Outcome],
     filtering: dict[str, Any],
     review: dict[str, Any],
+    groups: np.ndarray | None = None,
 ) -> dict[str, Score]:
-    scores = {name: _score(facts, labels, outcomes[name]) for name in CLASSIFIERS}
+    scores = {name: _score(facts, labels, outcomes[name], groups) for name in CLASSIFIERS}
     right = {name: outcomes[name].predicted == labels for name in CLASSIFIERS}
-    p_values = holm([mcnemar(right[hybrid], right[learner]) for hybrid, learner in LEARNER.items()])
+    p_values = holm(
+        [mcnemar(right[hybrid], right[learner], groups) for hybrid, learner in LEARNER.items()]
+    )
     for (hybrid, learner), p_value in zip(LEARNER.items(), p_values, strict=True):
         scores[hybrid] = replace(
             scores[hybrid],
@@ -77,9 +88,9 @@ def score_every_row(
     if outcome.baseline:
         baselines["logistic"] = outcome.baseline
     for name, baseline in baselines.items():
-        score = shipped.baselines[name] = _score(facts, labels, baseline)
+        score = shipped.baselines[name] = _score(facts, labels, baseline, groups)
         score.gain = shipped.accuracy - score.accuracy
-        score.p_value = _stable(mcnemar(right[SHIPPED], baseline.predicted == labels))
+        score.p_value = _stable(mcnemar(right[SHIPPED], baseline.predicted == labels, groups))
     if outcome.baseline and outcome.baseline_rows < sum(facts.train_counts):
         shipped.baselines["logistic"].training_rows = outcome.baseline_rows
 
@@ -99,10 +110,16 @@ def _score_filter(
     return summary if flipped is None else summary | flip_measures(dropped, flipped, found)
 
 
-def _score(facts: Facts, labels: np.ndarray, outcome: Outcome, kept: Any = slice(None)) -> Score:
+def _score(
+    facts: Facts,
+    labels: np.ndarray,
+    outcome: Outcome,
+    groups: np.ndarray | None = None,
+    kept: Any = slice(None),
+) -> Score:
     n_classes = len(facts.classes)
     cells = (labels * n_classes + outcome.predicted)[kept]
-    blocks = jackknife_blocks(len(labels))[kept]
+    blocks = jackknife_blocks(len(labels), groups)[kept]
 
     def count(chosen: np.ndarray) -> np.ndarray:
         return np.bincount(chosen, minlength=n_classes**2).reshape(n_classes, n_classes)
@@ -116,14 +133,18 @@ def _score(facts: Facts, labels: np.ndarray, outcome: Outcome, kept: Any = slice
     rests = (confusion - count(cells[blocks == block]) for block in range(N_BLOCKS))
     left_out = [measure(rest) if rest.any() else measures for rest in rests]
     jackknife = {name: [round(rest[name], 6) for rest in left_out] for name in measures}
+    is_right = outcome.predicted == labels
+    effect = design_effect(is_right - is_right.mean(), groups)
+    interval = exact_interval(confusion.trace() / effect, len(cells) / effect)
     return Score(
         {name: _stable(value) for name, value in measures.items()} | outcome.measures,
         rows=len(cells),
         share=len(cells) / facts.test_rows,
-        interval=[_stable(end) for end in exact_interval(int(confusion.trace()), len(cells))],
+        interval=[_stable(end) for end in interval],
         confusion=np.column_stack([*confusion.nonzero(), confusion[confusion > 0]]).tolist(),
         jackknife=jackknife | outcome.jackknife,
         decision=outcome.decision,
+        design_effect=_stable(effect),
     )
 
 

@@ -74,7 +74,7 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
     if score.rows >= _ROWS_TO_TELL and (curve := score.curves.get("calibration")):
         gap = np.abs(np.subtract(curve["predicted"], curve["observed"])).mean()
         if gap > _LARGE_MISCALIBRATION:
-            yield f"Its probabilities are off by {100 * gap:.0f} points on average."
+            yield f"Its probabilities are off by {100 * gap:.0f} points, against the given labels."
 
 
 def _against_baselines(facts: Facts, score: Score) -> Iterator[str]:
