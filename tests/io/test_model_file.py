@@ -2,6 +2,7 @@ import datetime
 import json
 import pickle
 import zlib
+from collections import Counter
 from decimal import Decimal
 from uuid import UUID
 
@@ -212,10 +213,26 @@ def test_an_edited_model_fails_to_load_or_predicts_soundly(model, rich_table, pa
     assert n_refused > 20
 
 
+def test_a_frames_index_stays_out_of_the_file(rich_table, tmp_path):
+    X, y = rich_table
+    X = X.set_axis(
+        pd.Index([None, *map("member{}@example.org".format, range(1, len(X)))], "string")
+    )
+    adanb.save(model := adanb.AdaNBClassifier(random_state=0).fit(X, y), tmp_path / "model")
+    assert b"example.org" not in (tmp_path / "model").read_bytes()
+    suspects = adanb.load(tmp_path / "model").noise_report_.suspects()
+    assert suspects.index.tolist() == model.noise_report_.suspects()["row"].tolist()
+
+
+def test_any_dict_can_be_a_parameter(tmp_path):
+    adanb.save(adanb.NaiveBayesClassifier(class_weight=Counter("aab")), tmp_path / "model")
+    assert adanb.load(tmp_path / "model").class_weight == {"a": 2, "b": 1}
+
+
 def test_every_attribute_is_stored_under_a_name_of_its_own(rich_table):
     models = [adanb.NBAdaClassifier(threshold="balanced"), adanb.CARTClassifier()]
     models += [adanb.AdaNBClassifier(), adanb.C45Classifier(), adanb.LinearClassifier()]
     models = [model.fit(*rich_table) for model in models]
     listed = {stored.place.rpartition(".")[2]: stored.fields for stored in STORED.values()}
     for owner, name in fitted_state([*models, models[0].noise_report_]):
-        assert name in listed[type(owner).__name__].values()
+        assert name in listed[type(owner).__name__].values() or name == "index"

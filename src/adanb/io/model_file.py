@@ -7,7 +7,7 @@ A file is three lines, then the bytes of its arrays end to end:
     <JSON>
 
 In the JSON, null, booleans, finite numbers, text and lists stand for themselves. Anything else
-is `{name: contents}`, where the name is a key of `STORED` or `_VALUES`, or "array".
+is `{name: contents}`, where the name is a key of `STORED` or `_VALUES`, "array" or "same_encoder".
 """
 
 import dataclasses
@@ -37,6 +37,8 @@ from adanb.io.stored_names import STORED
 FORMAT_VERSION = 2
 
 _KIND_AT = {stored.place: kind for kind, stored in STORED.items()}
+# A frame's index may name customers, and a model file is made to be handed on.
+_NEVER_STORED = {"index", "_metadata_request"}
 _RAW_KINDS = "biufcmMSU"  # dtypes whose bytes hold no pointer
 
 
@@ -94,9 +96,9 @@ _NAME_OF = {value.kind: name for name, value in _VALUES.items()}
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write one of adanb's classifiers to `path`. The same model always gives the same bytes."""
-    arrays: list[np.ndarray] = []
-    text = json.dumps(_encode(model, arrays), separators=(",", ":"))
-    chunks: list[Any] = [text.encode() + b"\n", *arrays]
+    writer = _Writer()
+    text = json.dumps(writer.encode(model), separators=(",", ":"))
+    chunks: list[Any] = [text.encode() + b"\n", *writer.arrays]
     checksum = 0
     for chunk in chunks:
         checksum = zlib.crc32(chunk, checksum)
@@ -115,7 +117,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     if checksum != b"%08x\n" % zlib.crc32(raw, zlib.crc32(text)):
         raise InputError(f"{path} is damaged: its checksum is wrong. Copy or train it again.")
     try:
-        return json.loads(text, object_hook=_Decoder(raw, version))
+        return json.loads(text, object_hook=_Reader(raw, version))
     except Exception as error:  # arrays that do not fit can make numpy and numba raise anything
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{path} is damaged, or needs a newer adanb: {cause}") from error
@@ -133,25 +135,36 @@ def _read_version(first_line: bytes, path: object) -> int:
     return int(found[1])
 
 
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
-    """Return `value` as JSON data, and append the bytes of its arrays to `arrays`."""
-    kind = type(value)
-    if value is None or kind in (str, int, bool) or (kind is float and math.isfinite(value)):
-        return value
-    if kind is list:
-        return [_encode(item, arrays) for item in value]
-    if isinstance(value, np.ndarray) and value.dtype.kind in _RAW_KINDS:
-        dtype = value.dtype.newbyteorder("<")
-        arrays.append(value.astype(dtype, copy=False).ravel().view(np.uint8))
-        return {"array": [dtype.str, value.shape]}
-    if name := _NAME_OF.get(np.generic if isinstance(value, np.generic) else kind):
-        return {name: _encode(_VALUES[name].take_apart(value), arrays)}
-    if name := _KIND_AT.get(f"{kind.__module__}.{kind.__name__}"):
-        return {name: _encode(_state(value, STORED[name].fields), arrays)}
-    raise InputError(
-        f"Cannot save {kind.__name__} (from {kind.__module__}): a model file holds only adanb's "
-        "own classifiers and plain values, so that loading it runs no code."
-    )
+class _Writer:
+    """Turns values into JSON data, and collects the bytes of their arrays."""
+
+    def __init__(self) -> None:
+        self.arrays: list[np.ndarray] = []
+        self._encoders: list[int] = []  # by `id`
+
+    def encode(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (str, int, bool) or (kind is float and math.isfinite(value)):
+            return value
+        if kind is list:
+            return [self.encode(item) for item in value]
+        if isinstance(value, np.ndarray) and value.dtype.kind in _RAW_KINDS:
+            dtype = value.dtype.newbyteorder("<")
+            self.arrays.append(value.astype(dtype, copy=False).ravel().view(np.uint8))
+            return {"array": [dtype.str, value.shape]}
+        family = next((base for base in (np.generic, dict) if isinstance(value, base)), kind)
+        if name := _NAME_OF.get(family):
+            return {name: self.encode(_VALUES[name].take_apart(value))}
+        if not (name := _KIND_AT.get(f"{kind.__module__}.{kind.__name__}")):
+            raise InputError(
+                f"Cannot save {kind.__name__} (from {kind.__module__}): a model file holds only "
+                "adanb's own classifiers and plain values, so that loading it runs no code."
+            )
+        if name == "encoder":  # a model's parts share one, and its vocabulary may be large
+            if id(value) in self._encoders:
+                return {"same_encoder": self._encoders.index(id(value))}
+            self._encoders.append(id(value))
+        return {name: self.encode(_state(value, STORED[name].fields))}
 
 
 def _state(instance: Any, fields: dict[str, str]) -> list[dict[str, Any]]:
@@ -159,12 +172,13 @@ def _state(instance: Any, fields: dict[str, str]) -> list[dict[str, Any]]:
     stored_as = {attribute: name for name, attribute in fields.items()}
 
     def values(names: Iterable[str]) -> dict[str, Any]:
-        return {stored_as.get(name, name): getattr(instance, name) for name in names}
+        kept = (name for name in names if name not in _NEVER_STORED)
+        return {stored_as.get(name, name): getattr(instance, name) for name in kept}
 
     if dataclasses.is_dataclass(instance):
         return [values(field.name for field in dataclasses.fields(instance) if field.init), {}]
     arguments = instance.get_params(deep=False)
-    return [arguments, values(sorted(vars(instance).keys() - {*arguments, "_metadata_request"}))]
+    return [arguments, values(sorted(vars(instance).keys() - arguments.keys()))]
 
 
 def _build(kind: str, arguments: dict[str, Any], fitted: dict[str, Any]) -> Any:
@@ -187,24 +201,30 @@ def _build(kind: str, arguments: dict[str, Any], fitted: dict[str, Any]) -> Any:
 
 
 @dataclasses.dataclass
-class _Decoder:
+class _Reader:
     """Rebuilds each `{name: contents}` as the JSON parser closes it, so inner values come first."""
 
     raw: bytes
     version: int
     position: int = 0
+    encoders: list[Any] = dataclasses.field(default_factory=list)
 
     def __call__(self, tagged: dict[str, Any]) -> Any:
         [(name, contents)] = tagged.items()
         if name == "array":
             return self._next_array(np.dtype(contents[0]), contents[1])
+        if name == "same_encoder":
+            return self.encoders[contents]
         if name in _VALUES:
             return _VALUES[name].rebuild(contents)
         if self.version == 1 and name in stored_format_1.KINDS:
             name, *contents = stored_format_1.migrate(name, *contents)
         if name not in STORED:
             raise ValueError(f"it holds an unknown {name!r}.")
-        return _build(name, *contents)
+        built = _build(name, *contents)
+        if name == "encoder":
+            self.encoders.append(built)
+        return built
 
     def _next_array(self, dtype: np.dtype, shape: list[int]) -> np.ndarray:
         if dtype.kind not in _RAW_KINDS:

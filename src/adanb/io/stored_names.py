@@ -167,7 +167,6 @@ STORED = {
         corrected="corrected",
         noise_range="noise_range",
         suspected="suspected",
-        index="index",
     ),
     "row_scores": _stored(
         "core.row_scores.RowScores",
