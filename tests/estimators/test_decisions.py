@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, precision_score, recall_score
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -100,6 +102,7 @@ def test_a_goal_holds_for_true_labels_when_given_ones_are_flipped():
         ({"threshold": 1.5}, "threshold must be"),
         ({"threshold": {"costs": {"Maybe": 2}}}, "names 'Maybe', but the classes are 'no', 'yes'"),
         ({"class_weight": {"yes": -1}}, "class_weight must be"),
+        ({"class_weight": np.array([1, 2])}, "class_weight must be"),
         ({"threshold": 0.3, "pos_label": "y"}, "`pos_label` names 'y'"),
     ],
 )
@@ -133,3 +136,49 @@ def test_a_pipeline_as_the_learner_gets_the_weights():
     kept = ~model.fit(X, y, sample_weight=weights).noise_mask_
     direct = learner.fit(X[kept], y[kept], logisticregression__sample_weight=weights[kept])
     np.testing.assert_allclose(model.predict_proba(X), direct.predict_proba(X), atol=1e-6)
+
+
+def test_metadata_routing_leaves_a_pipeline_learner_as_it_is():
+    X, y = TRAIN
+    learner = make_pipeline(StandardScaler(), LogisticRegression())
+    model = AdaBoostClassifier(3, estimator=learner, random_state=0)
+    expected = model.fit(X, y).predict_proba(X)
+    with config_context(enable_metadata_routing=True):
+        np.testing.assert_array_equal(model.fit(X, y).predict_proba(X), expected)
+
+
+def test_a_grid_search_routes_groups_as_the_docs_show(monkeypatch):
+    (X, y), customer, seen = overlapping([0.5, 0.5], 200, 0), np.arange(200) // 4, []
+    fit_encoded = NBAdaClassifier.fit_encoded
+
+    def recording(self, data, noise):
+        seen.append(np.bincount(data.groups).tolist())
+        return fit_encoded(self, data, noise)
+
+    monkeypatch.setattr(NBAdaClassifier, "fit_encoded", recording)
+    with config_context(enable_metadata_routing=True):
+        model = NBAdaClassifier().set_fit_request(groups=True)
+        search = GridSearchCV(model, {"judge__alpha": [0.5, 1]}, cv=GroupKFold())
+        search.fit(X, y, groups=customer)
+    assert seen == [[4] * 40] * 10 + [[4] * 50]
+    assert search.best_score_ > 0.65
+
+
+@pytest.mark.parametrize("hybrid", [AdaNBClassifier, NBAdaClassifier])
+@pytest.mark.parametrize("scale", [1e-200, 1 / 300, 1e6])
+def test_a_hybrid_takes_weights_on_any_scale(hybrid, scale):
+    (X, y), test = (overlapping([0.5, 0.5], n_rows, n_rows) for n_rows in (300, 2000))
+    weights = np.arange(300) % 3
+    plain, scaled = (
+        hybrid(random_state=0).fit(X, y, sample_weight=weights * factor) for factor in (1, scale)
+    )
+    assert scaled.score(*test) == pytest.approx(plain.score(*test), abs=0.04)
+
+
+@every_model
+@pytest.mark.filterwarnings("ignore:Classes with fewer")
+def test_a_class_of_one_row_does_not_take_every_prediction(model):
+    X, y = overlapping([0.5, 0.5], 400, 0)
+    X[:, 0] += 2 * (y == "yes")
+    y[0] = "maybe"
+    assert fitted(model, (X, y), threshold="balanced").score(X, y) > 0.5

@@ -45,3 +45,10 @@ def test_cells_are_quoted_as_typed_and_the_input_is_left_alone():
         "x0 is empty",
     ]
     assert X[6, 0] == 9
+
+
+def test_typical_cells_do_not_follow_the_order_of_the_rows():
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 3)) + np.outer(y, [6, 0, 0])
+    reasons = explain(NaiveBayesClassifier().fit(X, y), X, y)
+    assert np.mean([reason.startswith("x0") for reason in reasons]) > 0.95

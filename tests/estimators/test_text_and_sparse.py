@@ -62,6 +62,12 @@ def test_words_are_read_and_saved(model, script, tmp_path):
     assert np.isfinite(model.predict_proba(X.assign(note=np.nan))).all()
 
 
+def test_a_file_holds_the_vocabulary_once(tmp_path):
+    model = adanb.BaggingClassifier(NaiveBayesClassifier(), 3).fit(*tickets(100, 0))
+    adanb.save(model, tmp_path / "model")
+    assert (tmp_path / "model").read_bytes().count(b"<start>") == 1
+
+
 def test_text_works_beside_other_columns():
     def table(seed):
         X, y = tickets(1500, seed)
@@ -112,6 +118,27 @@ def test_a_pipeline_gets_the_text_itself():
     learner = make_pipeline(words, LogisticRegression(C=10))
     model = NoiseFilteredClassifier(learner=learner, random_state=0).fit(*tickets(600, 0))
     assert model.score(*tickets(300, 1)) > 0.9
+
+
+@pytest.mark.parametrize(
+    "part",
+    [AdaNBClassifier(AdaBoostClassifier(10)), adanb.BaggingClassifier(NaiveBayesClassifier(), 3)],
+    ids=["hybrid", "bagging"],
+)
+def test_a_part_that_has_parts_reads_the_words(part):
+    for model in (
+        adanb.BaggingClassifier(part, 3, random_state=0),
+        AdaBoostClassifier(2, estimator=part, random_state=0),
+        NoiseFilteredClassifier(learner=part, random_state=0),
+    ):
+        assert model.fit(*tickets(600, 0)).score(*tickets(300, 1)) > 0.85
+
+
+@every_model
+def test_one_very_long_text_does_not_outweigh_the_rest(model):
+    X, y = tickets(600, 0)
+    X.loc[0, "note"] = " ".join(np.random.default_rng(0).choice(SPACED[0][:400], 200_000))
+    assert clone(model).fit(X, y).score(*tickets(300, 1)) > 0.93
 
 
 @every_model

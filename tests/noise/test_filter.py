@@ -120,6 +120,10 @@ def test_judging_first_gives_the_same_model_on_any_threads(blobs, hybrid):
     np.testing.assert_array_equal(whole.predict_proba(X), in_steps.predict_proba(X))
     with pytest.raises(ValueError, match="other rows"):
         in_steps.fit(X[1:], y[1:], noise=whole.noise_report_)
+    with pytest.raises(ValueError, match="other rows or labels"):
+        in_steps.fit(X, y + 5, noise=whole.noise_report_)
+    with pytest.raises(TypeError, match="what `find_noise` returns"):
+        in_steps.fit(X, y, noise=whole.noise_mask_)
 
 
 @pytest.mark.parametrize("rule", SYMMETRIC_RULES)

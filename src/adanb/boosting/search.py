@@ -26,7 +26,7 @@ _SMALL = 3_000  # up to here, it is cheap to grow every candidate that helps, an
 # Above this, a model loses nothing by leaving the held-out rows out, so it is not grown twice.
 _LARGE = 150_000
 _LEAST_SHARE = 0.2  # of the blend, for a candidate to be worth growing
-_LEAST_JUDGE_SHARE = 0.05  # a second kind of tree helps to tell flips from overlap
+_LEAST_JUDGE_SHARE = 0.05  # a second kind of tree helps to tell slips from overlap
 _MOST_JUDGE_ROWS = 500_000
 _MOST_JUDGE_TREE_ROWS = 50_000
 _MOST_TREE_ROWS = 500_000

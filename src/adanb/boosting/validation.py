@@ -41,7 +41,7 @@ class FitContext:
     threads: Threads
     seed: int
     train_weights: np.ndarray  # (n_rows,); a held-out row keeps its weight in `data`
-    transition_matrix: np.ndarray | None = None  # how held-out labels are known to be flipped
+    transition_matrix: np.ndarray | None = None  # the slips among held-out labels
 
     @classmethod
     def of(cls, data: Rows, threads: Threads, seed: int) -> Self:

@@ -74,7 +74,7 @@ class Rows(Features):
     def given(self) -> GivenLabels:
         return GivenLabels(self.classes, self.labels, self.weights, self.whole_groups)
 
-    def reweighted(self, factors: np.ndarray) -> Self:
+    def reweighted(self, factors: np.ndarray | float) -> Self:
         return replace(self, weights=self.weights * factors)
 
     def take(self, rows: np.ndarray | slice) -> Self:

@@ -21,12 +21,12 @@ class HeldOut(NamedTuple):
     proba: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
-    transition_matrix: np.ndarray | None = None  # how the labels are known to be flipped
+    transition_matrix: np.ndarray | None = None  # as in `NoiseReport`
 
     def class_weights(self) -> np.ndarray:
         """Return each row's weight, shared among the classes that it may truly have."""
-        flips = self.transition_matrix
-        odds = (np.eye(self.proba.shape[1]) if flips is None else flips).T[self.labels]
+        matrix = self.transition_matrix
+        odds = (np.eye(self.proba.shape[1]) if matrix is None else matrix).T[self.labels]
         odds *= self.proba + _LEAST_PROBABILITY
         return odds * (self.weights / odds.sum(axis=1))[:, np.newaxis]
 

@@ -78,7 +78,10 @@ class TableEncoder:
     @classmethod
     def fit_transform(cls, X: Any) -> tuple[Self, Features]:
         encoder, features = cls._fit_transform(as_table(X))
-        sample = np.sort(features.values[:: -(-len(features) // _ROWS_FOR_QUARTILES)], axis=0)
+        # At random, since a stride may fall in step with the classes.
+        n_rows = min(len(features), _ROWS_FOR_QUARTILES)
+        rows = np.random.default_rng(0).choice(len(features), n_rows, replace=False)
+        sample = np.sort(features.values[rows], axis=0)
         encoder.quartiles = sample[len(sample) * np.array([1, 3, 5, 7]) // 8]
         return encoder, features
 
@@ -103,18 +106,8 @@ class TableEncoder:
         values = self.encode(X.toarray() if isinstance(X, csr_array) else X)
         return self.sparse.transform(X, values) if self.sparse else Features(values)
 
-    def typical_cells(self) -> np.ndarray:
-        """`quartiles` or, for a model that kept none, a row of missing cells."""
-        return np.full((1, len(self.names)), np.nan) if self.quartiles is None else self.quartiles
-
-    def decode(self, cells: np.ndarray, position: int) -> list[str]:
-        """Return an encoded column as text, with a missing cell empty."""
-        if known := self.categories[position]:
-            return [known[int(code)] if code == code else "" for code in cells.tolist()]
-        return [f"{number:.6g}" if number == number else "" for number in cells.tolist()]
-
     def trial_rows(self) -> Features:
-        """Return a row of zeros and a row of missing cells, to try a model on."""
+        """Return a row of plain cells and a row of missing ones, to try a model on."""
         if isinstance(self.sparse, SparseEncoder):
             return self.sparse.transform(np.full((2, len(self.sparse.is_dense)), [[1], [np.nan]]))
         values = np.full((2, len(self.names)), [[0], [np.nan]])
@@ -296,15 +289,6 @@ class TableEncoder:
                 texts = [a if a in code_of else b for a, b in zip(texts, respelled, strict=True)]
         # A missing cell's code is -1.
         return np.array([code_of.get(text, np.nan) for text in [*texts, missing]])[codes]
-
-    def as_input(self, features: Features, model: Any) -> pd.DataFrame | csr_array:
-        """`as_frame`, but a sparse matrix stays as it came, as does a `Pipeline`'s free text."""
-        if isinstance(self.sparse, SparseEncoder):
-            return features.raw
-        frame = self.as_frame(features.values, model)
-        for i, position in enumerate(self.text_columns if hasattr(model, "steps") else ()):
-            frame.isetitem(position, features.raw.iloc[:, i].astype("str").fillna("").array)
-        return frame
 
     def as_frame(self, values: np.ndarray, model: Any = None) -> pd.DataFrame:
         """Dress an encoded table for any classifier.

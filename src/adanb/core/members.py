@@ -1,6 +1,6 @@
 """Using any classifier as a part of one of ours.
 
-adanb's own classifiers take the encoded rows as they are. Others get `TableEncoder.as_input`.
+adanb's own classifiers take the encoded rows as they are. Others get a table again.
 """
 
 from numbers import Integral
@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import get_config
+from scipy.sparse import issparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
+from adanb.columns.frames import with_schema
+from adanb.columns.schema import Schema
 from adanb.core.base import Rows, ScoringClassifier, TableClassifier
+from adanb.core.encoding import TableEncoder
 from adanb.core.features import Features
 from adanb.core.probabilities import log_softmax
 
@@ -48,8 +52,7 @@ def weight_keyword(estimator: Any) -> str | None:
     if hasattr(estimator, "steps"):
         name, last = estimator.steps[-1]
         keyword = weight_keyword(last)
-        is_routed = get_config()["enable_metadata_routing"]
-        return keyword if keyword is None or is_routed else f"{name}__{keyword}"
+        return keyword and f"{name}__{keyword}"
     return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
 
 
@@ -65,11 +68,10 @@ def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
         extras[keyword] = data.weights
     if data.groups is not None and has_fit_parameter(member, "groups"):
         extras["groups"] = data.groups
-    member.fit(
-        data.encoder.as_input(data, member),
-        _layout(data)[0][data.labels].to_numpy(),
-        **extras,
-    )
+    X, y = _as_input(data, data.encoder, member), _layout(data)[0][data.labels].to_numpy()
+    # Routing would have the user request, step by step, weights that they never passed.
+    with config_context(enable_metadata_routing=False):
+        member.fit(X, y, **extras)
     return member
 
 
@@ -78,7 +80,9 @@ def member_votes(member: Any, features: Features, owner: Rows | TableClassifier)
     if isinstance(member, ScoringClassifier):
         return member.encoded_scores(features).argmax(axis=1).astype(np.int32)
     classes, encoder = _layout(owner)
-    return classes.get_indexer(member.predict(encoder.as_input(features, member))).astype(np.int32)
+    return classes.get_indexer(member.predict(_as_input(features, encoder, member))).astype(
+        np.int32
+    )
 
 
 def member_proba(member: Any, features: Features, owner: Rows | TableClassifier) -> np.ndarray:
@@ -90,7 +94,7 @@ def member_proba(member: Any, features: Features, owner: Rows | TableClassifier)
         return np.eye(len(classes))[member_votes(member, features, owner)]
     proba = np.zeros((len(features), len(classes)))
     proba[:, classes.get_indexer(member.classes_)] = member.predict_proba(
-        encoder.as_input(features, member)
+        _as_input(features, encoder, member)
     )
     return proba
 
@@ -102,7 +106,22 @@ def member_log_proba(member: Any, features: Features, owner: Rows | TableClassif
     return np.log(member_proba(member, features, owner) + _LEAST_PROBABILITY)
 
 
-def _layout(owner: Rows | TableClassifier) -> tuple[pd.Index, Any]:
+def _as_input(features: Features, encoder: TableEncoder, member: Any) -> Any:
+    """Return a frame or the sparse matrix. Only adanb's classifiers and pipelines get free text."""
+    if issparse(features.raw):
+        return features.raw
+    frame = encoder.as_frame(features.values, member)
+    reads_text = hasattr(member, "steps") or isinstance(member, TableClassifier)
+    if features.raw is None or not reads_text:
+        return frame
+    for position, (_, texts) in zip(encoder.text_columns, features.raw.items(), strict=True):
+        frame.isetitem(position, texts.astype("str").fillna("").array)
+    # In a bootstrap sample, texts recur as categories do, so their type goes with them.
+    typed = [encoder.schema.columns[position] for position in encoder.text_columns]
+    return with_schema(frame, Schema(typed, names=encoder.names))
+
+
+def _layout(owner: Rows | TableClassifier) -> tuple[pd.Index, TableEncoder]:
     """Return the labels that a member trains on, and the encoder of its columns."""
     if isinstance(owner, Rows):
         classes, encoder = owner.classes, owner.encoder

@@ -92,4 +92,6 @@ def check_parameters(estimator: Any, **allowed: list[Any]) -> None:
 
 
 def _fits(value: Any, options: list[Any]) -> bool:
+    if getattr(value, "ndim", 0):  # an array would be compared cell by cell
+        return False
     return any(o.admits(value) if isinstance(o, Between | Keyed) else o == value for o in options)

@@ -60,10 +60,18 @@ def explain(
             terms = _main_terms(model, features.take(rows), pairs[rows], column)
             texts = [f"{name} has {found}" if found else name for found in terms]
         else:
-            typed = cells(name) if cells else encoder.decode(features.values[:, column], column)
+            encoded, known = features.values[:, column], encoder.categories[column]
+            typed = cells(name) if cells else _decode(encoded, known)
             texts = [_naming(name, typed[row]) for row in rows.tolist()]
         reasons[rows, places] = texts
     return ["; ".join(filter(None, row)) for row in reasons.tolist()]
+
+
+def _decode(cells: np.ndarray, categories: list[str] | None) -> list[str]:
+    """Return an encoded column as text, with a missing cell empty."""
+    if categories:
+        return [categories[int(code)] if code == code else "" for code in cells.tolist()]
+    return [f"{number:.6g}" if number == number else "" for number in cells.tolist()]
 
 
 def _naming(name: str, cell: str) -> str:
@@ -82,7 +90,9 @@ def _column_effects(
 ) -> np.ndarray:
     """Return shape (n_rows, len(columns))."""
     encoder, hosts = model.encoder_, model.encoder_.sparse_hosts
-    typical = encoder.typical_cells()
+    typical = encoder.quartiles
+    if typical is None:  # a model of format 1 kept none, so its cells are emptied instead
+        typical = np.full((1, len(encoder.names)), np.nan)
     # A trial is a column and a cell to put in it. Repeats of a cell count, but are tried once.
     found = [np.unique(typical[:, column], return_counts=True) for column in columns]
     which = np.repeat(np.arange(len(columns)), [len(cells) for cells, _ in found])

@@ -8,6 +8,9 @@ from scipy.sparse import csr_array
 
 from adanb.core.base import Rows
 
+# A longer row counts as this many terms in all, or one pasted log would outweigh its whole class.
+_MOST_TERMS = 500
+
 
 @dataclass
 class TermCounts:
@@ -57,4 +60,6 @@ class TermCounts:
 
 
 def _presence(sparse: csr_array) -> csr_array:
-    return csr_array((np.ones(sparse.nnz), sparse.indices, sparse.indptr), sparse.shape)
+    lengths = np.diff(sparse.indptr)
+    amounts = np.repeat(_MOST_TERMS / np.maximum(lengths, _MOST_TERMS), lengths)
+    return csr_array((amounts, sparse.indices, sparse.indptr), sparse.shape)

@@ -16,7 +16,7 @@ from adanb.core.decision import (
     find_class,
     fit_decision,
 )
-from adanb.core.folds import held_rows, make_folds
+from adanb.core.folds import Fold, held_rows, make_folds
 from adanb.core.members import draw_seed, fit_member, member_proba
 from adanb.core.parameters import DECISION, check_parameters
 
@@ -80,8 +80,16 @@ def cross_predict(
     """Return the rows, fold after fold, and their probabilities by models of the other folds."""
     if not (folds := make_folds(data.labels, data.whole_groups, seed)):
         raise InputError("`threshold` is chosen on held-out rows, but all rows are one group.")
-    proba = [member_proba(fit(data.take(f.train)), data.take(f.held), data) for f in folds]
-    return held_rows(folds), np.concatenate(proba)
+
+    def predict(fold: Fold) -> np.ndarray:
+        train = data.take(fold.train)
+        proba = member_proba(fit(train), data.take(fold.held), data)
+        # A class that the fold lacks keeps its prior, since a 0 would swamp the calibration.
+        is_absent = np.bincount(train.labels, train.weights, len(data.classes)) == 0
+        priors = data.priors * is_absent
+        return proba * (1 - priors.sum()) + priors
+
+    return held_rows(folds), np.concatenate([predict(fold) for fold in folds])
 
 
 def _has_costs(threshold: Any) -> bool:

@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from adanb.boosting.classifier import AdaBoostClassifier
 from adanb.core.base import Rows
@@ -52,9 +53,9 @@ class AdaNBClassifier(NoiseFilteredClassifier):
             return learner
         kept = kept.reweighted(class_factors(learner.class_weight, kept)[kept.labels])
         report, n_columns = self.noise_report_, kept.values.shape[1]
-        importances = np.zeros(0) if report.importances is None else report.importances
-        # Near chance, importances are mostly noise. A sparse matrix has more of them than tables.
-        if report.is_near_chance or len(importances) != n_columns or not importances.any():
+        # A sparse matrix's importances are by its own columns, not by those that have tables.
+        importances = None if issparse(kept.raw) else report.importances
+        if report.is_near_chance or importances is None or not importances.any():
             # Each exponent must then pay its way, as by Akaike's criterion.
             learner.weigh_attributes(kept, np.ones(n_columns), least_gain=n_columns)
         else:

@@ -23,6 +23,8 @@ from adanb.linear.classifier import LinearClassifier
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
 from adanb.noise.report import NoiseReport
 
+_MEAN_WEIGHTS = (1, 5)
+
 
 class NoiseFilteredClassifier(ThresholdedClassifier):
     """Train `learner` on the rows that pass a filter. `predict` answers for every row.
@@ -106,7 +108,7 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         self, X: Any, y: Any, groups: Any = None, *, annotators: Any = None
     ) -> NoiseReport:
         """Judge the rows as `fit` would, but train no learner."""
-        data = clone(self)._read_training(X, y, groups=groups)
+        data = Rows.read(X, y, groups=groups)
         if annotators is not None:
             return _indexed(self._weigh_votes(data, annotators), X)
         with self._parts(data, {}) as parts:
@@ -125,10 +127,13 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         """Filter the rows, and train the learner.
 
         Inner folds never split one of the `groups`. Pass what `find_noise` returned for these
-        rows as `noise` to skip judging them again. `annotators` names who gave each label: equal
-        rows are then votes on one item, which adanb's default classifiers help to weigh.
+        rows as `noise` to skip judging them again. A weight counts as that many rows, once their
+        mean is scaled to lie between 1 and 5. `annotators` names who gave each label: equal rows
+        are then votes on one item, which adanb's default classifiers help to weigh.
         """
-        data = self._read_training(X, y, sample_weight, groups)
+        if not isinstance(noise, NoiseReport | None):
+            raise TypeError(f"noise must be what `find_noise` returns, not {type(noise).__name__}.")
+        data = _with_rowlike_weights(self._read_training(X, y, sample_weight, groups))
         if noise is None and annotators is not None:
             noise = self._weigh_votes(data, annotators)
         self.fit_encoded(data, noise)
@@ -142,7 +147,7 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         trained: dict[str, Trained] | None = None,
     ) -> Self:
         """`fit` for encoded rows. `trained` holds, by role, the parts that are already fitted."""
-        if noise is not None and not np.array_equal(noise.labels, data.labels):
+        if noise and not np.array_equal(noise.classes[noise.labels], data.classes[data.labels]):
             raise ValueError("The noise report was made for other rows or labels.")
         self.adopt(data)
         with self._parts(data, trained or {}) as parts:
@@ -236,6 +241,12 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         parts = (self._part("judge"), self._part("learner"))
         tags.input_tags.allow_nan = all(get_tags(part).input_tags.allow_nan for part in parts)
         return tags
+
+
+def _with_rowlike_weights(data: Rows) -> Rows:
+    """Shares of 1 would drown in naive Bayes' smoothing, and survey weights would undo it."""
+    mean = data.weights[data.weights > 0].mean()
+    return data.reweighted(np.clip(mean, *_MEAN_WEIGHTS) / mean)
 
 
 def _indexed(report: NoiseReport, X: Any) -> NoiseReport:

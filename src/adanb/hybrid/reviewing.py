@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adanb.boosting.classifier import AdaBoostClassifier
-from adanb.core.base import Rows
+from adanb.core.base import Rows, encode_groups
 from adanb.core.calibration import Calibrator
 from adanb.core.copies import find_copies, first_rows, hash_rows, scramble
 from adanb.core.cross_fit import cross_fit
@@ -36,7 +36,7 @@ def start_review(
     `annotators` has a name or a code for each row. `row_scores` are the three classifiers' scores
     for the rows, if they are at hand.
     """
-    who = np.zeros(len(data), int) if annotators is None else _codes(annotators)
+    who = np.zeros(len(data), int) if annotators is None else encode_groups(annotators)
     items, hashes = _find_items(data, None if annotators is None else who, seed)
     votes, firsts = Votes(items, who, data.labels), first_rows(items)
     counts = votes.counts(len(data.classes))
@@ -86,10 +86,6 @@ def _find_items(data: Rows, who: np.ndarray | None, seed: int) -> tuple[np.ndarr
     hashes = scramble(scramble(hashes + np.uint64(seed)) + places)
     order = np.argsort(hashes)
     return np.argsort(order)[items], hashes[order]
-
-
-def _codes(annotators: np.ndarray) -> np.ndarray:
-    return pd.factorize(annotators, use_na_sentinel=False)[0]
 
 
 def _score(data: Rows, seed: int, n_jobs: int | None) -> list[RowScores]:

@@ -36,7 +36,7 @@ def estimate_slips(log_proba: np.ndarray, labels: np.ndarray, weights: np.ndarra
 
     by_label = [fit_plateau(log_proba[:, label], labels == label, weights) for label in range(k)]
     if sum(plateau.evidence for plateau in by_label) < _LEAST_EVIDENCE + k / 2:
-        by_label = []  # without slips, each curve still has some evidence by luck
+        by_label = []  # without slips, each curve still has some evidence by chance
     by_pair = _pair_plateaus(log_proba, labels, weights) if k > 2 else {}
     high = _upper_limit(log_proba, labels, weights)
     fewest = max(_fewest_slips(by_label), _fewest_slips(by_pair.values())) - _STRAY_ROWS

@@ -26,7 +26,7 @@ class Plateau(NamedTuple):
     highest_floor: float
     n_other: float  # rows of other classes, at the best fit
     fewest_slips: float  # the lower limit of `n_slips`, which may be negative
-    # The chi-squared that a floor saves, times the curve's height: luck easily makes a low step.
+    # The chi-squared that a floor saves, times the curve's height: low steps arise by chance.
     evidence: float
 
     @property
