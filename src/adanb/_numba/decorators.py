@@ -13,9 +13,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted, register_jitable
+from numba.extending import is_jitted
 
 from adanb._numba.first_use import KernelCache, guarded
+from adanb._numba.inner import register_inner
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -58,7 +59,8 @@ def jitable(function: F, **options: Any) -> F:
 
     That takes less time to compile than a kernel, which needs an entry for Python.
     """
-    return cast(F, register_jitable(error_model="numpy", **options)(function))
+    register_inner(function, {"error_model": "numpy", **options})
+    return function
 
 
 def inlined(function: F) -> F:

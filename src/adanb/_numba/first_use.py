@@ -45,7 +45,7 @@ def guarded(compile_kernel: Callable[[Any], Any]) -> Callable[..., Any]:
             global_compiler_lock,
             _ctrl_c_held(),
             _collector_paused(),
-            event.install_listener("numba:compile", _Compilations()),
+            event.install_listener("numba:run_pass", _Compilations()),
         ):
             return compile_kernel(signature)
 
@@ -99,7 +99,7 @@ class _HeldInterrupt:
 
 
 class _Compilations(event.Listener):
-    """Says once why the first call is slow, and lets Ctrl-C through between functions."""
+    """Says once why the first call is slow, and lets Ctrl-C through between the compiler's passes."""
 
     is_announced = False
 

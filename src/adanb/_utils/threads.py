@@ -61,6 +61,9 @@ class Threads:
         Given a `description`, a progress bar follows the calling thread's share of the items.
         """
         waiting = deque(enumerate(items))
+        if len(waiting) == 1 and not description:  # as twice in each round on a small table
+            stop_if_abandoned()
+            return [function(waiting[0][1])]
         results: list[Any] = [None] * len(waiting)
 
         def claim() -> Iterator[tuple[int, T]]:

@@ -114,12 +114,21 @@ def fill_dense(
     `labels` and `weights` are those of `rows`. With no `rows`, the cells are read in order.
     """
     noinline()
+    width = np.uint64(n_classes)
+    # Each lane is spelled out, which keeps its two arrays in registers.
+    cells_0, sums_0 = by_column[columns[0]], histogram[starts[0] * n_classes :]
+    cells_1, sums_1 = by_column[columns[1]], histogram[starts[1] * n_classes :]
+    cells_2, sums_2 = by_column[columns[2]], histogram[starts[2] * n_classes :]
+    cells_3, sums_3 = by_column[columns[3]], histogram[starts[3] * n_classes :]
     for i in range(len(labels)):
         row, label, weight = np.uint32(i) if rows is None else rows[i], labels[i], weights[i]
-        for lane in range(LANES):  # a constant length is unrolled
-            if lane < n_lanes:
-                cell = by_column[np.uint64(columns[lane]), row] + np.uint64(starts[lane])
-                histogram[cell * np.uint64(n_classes) + label] += weight
+        sums_0[cells_0[row] * width + label] += weight
+        if n_lanes > 1:
+            sums_1[cells_1[row] * width + label] += weight
+        if n_lanes > 2:
+            sums_2[cells_2[row] * width + label] += weight
+        if n_lanes > 3:
+            sums_3[cells_3[row] * width + label] += weight
 
 
 @inlined

@@ -5,6 +5,8 @@ each leaf holds a weight for each class.
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +14,8 @@ import numpy as np
 from adanb._utils.threads import Threads, slices
 from adanb.boosting.binned_table import BinnedTable
 from adanb.boosting.cutting import LeafSize
-from adanb.boosting.growing import Grower, Tree
+from adanb.boosting.draft import Tree
+from adanb.boosting.growing import Grower
 from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.routing import COLUMN, route
 from adanb.boosting.splitting import Limits
@@ -58,6 +61,7 @@ class TreeLearner:
         is_few = 2 * len(rows) < len(table.by_row)
         self._routed = table.by_column.take(rows, axis=1) if is_few else table.by_column
         self._leaves = np.empty(self._routed.shape[1], dtype=np.int32)
+        self._parts = slices(len(self._leaves), _ROWS_PER_TASK)
 
     def fit(self, weights: np.ndarray, resampled: np.ndarray | None, seed: int) -> Fitted:
         """Fit to the weighted rows or, if given, to those at the `resampled` positions."""
@@ -70,14 +74,25 @@ class TreeLearner:
             if len(sampled):
                 rows, shares = sampled, scaled / scaled.sum()
         tree: Tree = self._grower.grow(rows, shares, seed)
-        leaves = self._leaves
-        self.threads.map(
-            lambda part: route(*tree[:2], self._routed, part.start, leaves[part]),
-            slices(len(leaves), _ROWS_PER_TASK),
-        )
-        leaves = leaves if len(leaves) == len(self.rows) else leaves.take(self._positions)
-        class_weights = tally(leaves, self.labels, weights, len(tree.nodes) + 1, self.n_classes)
+        leaves, class_weights = self._fill_leaves(tree, weights)
         return Fitted(tree, leaves, class_weights, tree.gains.sum() > 1e-11)
+
+    def _fill_leaves(self, tree: Tree, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's leaf, and the weight of each class in each leaf."""
+        leaves, shape = self._leaves, (len(tree.nodes) + 1, self.n_classes)
+
+        def send(part: slice) -> None:
+            route(tree.nodes, tree.subsets, self._routed, part.start, leaves[part])
+
+        def send_and_tally(part: slice) -> np.ndarray:
+            send(part)
+            return tally(leaves[part], self.labels[part], weights[part], *shape)
+
+        if len(leaves) == len(self.rows) and len(self._parts) * shape[0] * shape[1] < len(leaves):
+            return leaves, reduce(iadd, self.threads.map(send_and_tally, self._parts))
+        self.threads.map(send, self._parts)
+        own = leaves if len(leaves) == len(self.rows) else leaves.take(self._positions)
+        return own, tally(own, self.labels, weights, *shape)
 
     def keep(self, fitted: Fitted, scores: np.ndarray) -> TreePredictor:
         """Return the tree with its votes; a deep tree's leaves score few of many classes."""

@@ -98,7 +98,7 @@ def sum_classes(own: NodeRows, n_classes: int, sums: np.ndarray, totals: np.ndar
         totals[label] = total
 
 
-@lean_kernel
+@inlined
 def weigh(
     sample: Sample, branch: Branch, whole: np.ndarray, totals: np.ndarray, scratch: ClassScratch
 ) -> tuple[int, int]:

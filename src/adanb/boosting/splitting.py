@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from adanb._numba.decorators import inlined, int64, lean_kernel
+from adanb._numba.decorators import inlined, int64
 from adanb._utils.threads import private_zeros
 from adanb.boosting.binned_table import BinnedTable, is_sparse_column, reads_by_row
 from adanb.boosting.cutting import (
@@ -92,7 +92,7 @@ def scramble(seed: int, salt: int) -> int:
     return int64(bits >> np.uint64(1))
 
 
-@lean_kernel
+@inlined
 def find_split(
     table: BinnedTable,
     sample: Sample,

@@ -7,7 +7,7 @@ integers, so that is exact.
 
 import numpy as np
 
-from adanb._numba.decorators import inlined, lean_kernel
+from adanb._numba.decorators import inlined
 from adanb.boosting.binned_table import BinnedTable, reads_by_row
 from adanb.boosting.histograms import LANES, fill_dense, fill_sparse, four_of, zero
 from adanb.boosting.nodes import Branch, ClassScratch, Sample, rows_of, sum_classes
@@ -27,7 +27,7 @@ def fewest_rows(table: BinnedTable, n_classes: int, limits: Limits) -> int:
     return 1 + int(_CELLS_PER_SUM * n_sums / (1 + table.cells_per_row))
 
 
-@lean_kernel
+@inlined
 def fill_whole(
     table: BinnedTable, sample: Sample, branch: Branch, whole: np.ndarray, scratch: ClassScratch
 ) -> None:
