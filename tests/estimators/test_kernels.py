@@ -106,6 +106,15 @@ def test_rows_reach_the_leaves_of_a_plain_walk(n_texts, depth):
         assert leaves.tolist() == [walk(cells) for cells in bins.T[first : first + n_rows]]
 
 
+@pytest.mark.parametrize("n_classes", [2, 3, 4, 5])
+def test_many_rows_get_the_scores_that_each_gets_alone(n_classes):
+    rng = np.random.default_rng(n_classes)
+    X, y = rng.normal(size=(100, 3)), rng.integers(n_classes, size=100)
+    model = AdaBoostClassifier(8, max_depth=3, algorithm="SAMME.R").fit(X, y)
+    alone = [model.decision_function(row[np.newaxis])[0] for row in X]
+    np.testing.assert_array_equal(model.decision_function(X), alone)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_dropping_the_untested_edges_changes_no_prediction(seed, monkeypatch):
     X, y, _ = awkward_table(seed)

@@ -66,6 +66,19 @@ adanb.AdaBoostClassifier(10**9, n_jobs=2).fit(X, y)
     assert run.returncode == -signal.SIGINT and "KeyboardInterrupt" in run.stderr
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2, 5])
+def test_tasks_that_make_tasks_each_run_once(n_jobs):
+    done = []
+
+    def task(node):
+        done.append(node[0])
+        return [(child,) for child in (2 * node[0], 2 * node[0] + 1) if child < 500]
+
+    with Threads(n_jobs) as threads:
+        threads.expand(task, (1,))
+    assert sorted(done) == list(range(1, 500))
+
+
 def test_ctrl_c_ends_the_task_of_a_helper_thread():
     both_started, finished = threading.Barrier(2), []
 

@@ -57,7 +57,8 @@ def summing_kernel(function: F) -> F:
 def jitable(function: F, **options: Any) -> F:
     """A function that is compiled into the kernels that call it, and is plain Python otherwise.
 
-    That takes less time to compile than a kernel, which needs an entry for Python.
+    That takes less time to compile than a kernel, which needs machine code of its own. Kernels
+    must give it all its arguments, by position.
     """
     register_inner(function, {"error_model": "numpy", **options})
     return function

@@ -18,7 +18,7 @@ from adanb._utils.threads import stop_if_abandoned
 
 
 class KernelCache(FunctionCache):
-    """numba's cache, but that loading does not first import all that the compiler would need."""
+    """numba's cache, without its import of all that the compiler needs before each load."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         loaded = super().load_overload(sig, _LoadingContext(target_context))
@@ -99,7 +99,7 @@ class _HeldInterrupt:
 
 
 class _Compilations(event.Listener):
-    """Says once why the first call is slow, and lets Ctrl-C through between the compiler's passes."""
+    """Says once why the first call is slow, and lets Ctrl-C through between passes."""
 
     is_announced = False
 

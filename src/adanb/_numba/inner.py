@@ -30,11 +30,12 @@ class _LinkedLibrary(JITCodeLibrary):
 
 
 def register_inner(function: Callable[..., Any], options: dict[str, Any]) -> None:
-    """Let kernels call `function`, with all its arguments given by position."""
+    """Let kernels call `function`, compiled with these of `numba.njit`'s options."""
 
     @cache
     def compiled(arguments: tuple[Any, ...]) -> Any:
-        flags, context = compiler.Flags(), cpu_target.target_context
+        flags: Any = compiler.Flags()
+        context = cpu_target.target_context
         cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         library = _LinkedLibrary(context.codegen(), function.__qualname__)

@@ -7,10 +7,11 @@ threads are Python's, and last only as long as one call of `fit` or `predict`.
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
+from queue import Empty, PriorityQueue
 from threading import Event
 from typing import Any, Self, TypeVar
 
@@ -21,6 +22,7 @@ from adanb._utils.progress import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+Task = TypeVar("Task", bound=tuple[Any, ...])
 
 _CACHE_LINE = 128
 _CELLS_PER_BLOCK = 1 << 17  # about 1 MB, which stays in a core's cache
@@ -61,7 +63,7 @@ class Threads:
         Given a `description`, a progress bar follows the calling thread's share of the items.
         """
         waiting = deque(enumerate(items))
-        if len(waiting) == 1 and not description:  # as twice in each round on a small table
+        if len(waiting) == 1 and not description:  # as in each round on a small table
             stop_if_abandoned()
             return [function(waiting[0][1])]
         results: list[Any] = [None] * len(waiting)
@@ -87,6 +89,34 @@ class Threads:
             if not helper.cancel():
                 helper.result()
         return results
+
+    def expand(self, function: Callable[[Task], Iterable[Task]], first: Task) -> None:
+        """Call `function` on `first`, and on each task that a call returns, the least first."""
+        if not (tasks := function(first)):
+            return
+        waiting: PriorityQueue[Task] = PriorityQueue()
+        helpers: deque[Future[None]] = deque()
+
+        def work() -> None:
+            while True:
+                stop_if_abandoned()
+                try:
+                    task = waiting.get_nowait()
+                except Empty:
+                    return
+                add(function(task))
+
+        def add(tasks: Iterable[Task]) -> None:
+            for task in tasks:
+                waiting.put(task)
+            if self.count > 1 and waiting.qsize() > 1:
+                helpers.append(self._pool.submit(work))
+
+        add(tasks)
+        work()
+        while helpers:
+            if not (helper := helpers.popleft()).cancel():
+                helper.result()
 
     def map_blocks(self, function: Callable[[np.ndarray, slice], R], values: np.ndarray) -> list[R]:
         """Call `function(block, rows)` on a few rows of `values` at a time, as `as_block`."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
 from operator import iadd, itemgetter
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -34,7 +35,6 @@ _NO_HISTOGRAM = np.empty(0, dtype=np.int64)
 # Below this many cells over all levels, handing work to another thread costs more than it saves.
 _CELLS_WORTH_THREADS = 600_000
 _CELLS_WORTH_SHARING_A_NODE = 1_500_000  # its rows must also cross to the other cores
-_LARGEST_TASK = 0.6  # as a share of one thread's rows
 # Python sees Ctrl-C only between kernels, so none is given a branch of more cells than this.
 _CELLS_PER_KERNEL = 20_000_000
 
@@ -43,7 +43,15 @@ _CELLS_PER_KERNEL = 20_000_000
 _weigh, _find_split = lean_kernel(weigh), lean_kernel(find_split)
 _apply_split, _fill_whole = lean_kernel(apply_split), lean_kernel(fill_whole)
 
-_Task = tuple[Branch, np.ndarray]  # with its whole histogram, which may be empty
+
+class _Task(NamedTuple):
+    order: int  # the larger a branch, the sooner it is taken
+    branch: Branch
+    whole: np.ndarray  # its histogram, or none
+
+    @classmethod
+    def of(cls, branch: Branch, whole: np.ndarray = _NO_HISTOGRAM) -> Self:
+        return cls(branch.start - branch.end, branch, whole)
 
 
 class Grower:
@@ -75,45 +83,34 @@ class Grower:
         self._draft.nodes[0] = LEAF
         root = Branch(0, len(rows), 0, self._n_classes, seed, 0, LEFT)
         subtracts = len(rows) >= self._fewest_to_subtract
-        pending = [(root, self._fill(root) if subtracts else _NO_HISTOGRAM)]
+        first = _Task.of(root, self._fill(root) if subtracts else _NO_HISTOGRAM)
 
         # The largest nodes are split one at a time, to leave whole branches for each thread.
-        share = len(rows) * _LARGEST_TASK / self.threads.count if self.threads.count > 1 else np.inf
-        fewest_cells = _CELLS_WORTH_THREADS / min(self.limits.max_depth, 10)
+        share = len(rows) / self.threads.count if self.threads.count > 1 else np.inf
+        n_levels_read = 1 if subtracts else min(self.limits.max_depth, 10)
+        fewest_cells = _CELLS_WORTH_THREADS / n_levels_read
         most_cells = min(max(share * self._cells_per_row, fewest_cells), _CELLS_PER_KERNEL)
-        while pending:
-            pending.sort(key=lambda task: -self._cells(task[0]))
-            children = self.threads.map(lambda task: self._advance(*task, most_cells), pending)
-            pending = [child for pair in children for child in pair]
+        self.threads.expand(lambda task: self._advance(task.branch, task.whole, most_cells), first)
         return compact(self._draft, queue=self._sample.rows[0])
 
     def _advance(self, branch: Branch, whole: np.ndarray, most_cells: float) -> list[_Task]:
         """Split a large node and return its children, or else grow all of its branch."""
         if not can_split(branch, self.limits):
             return []
+        table, sample, limits, draft = self.table, self._sample, self.limits, self._draft
         with self._memory() as (scratch, kept):
             if self._cells(branch) > most_cells:
-                node = Node(
-                    *_weigh(self._sample, branch, whole, scratch.cut.totals, scratch.classes)
-                )
+                totals = scratch.cut.totals
+                node = Node(*_weigh(sample, branch, whole, totals, scratch.classes))
                 if node.n_classes < 2:
                     return []
-                whole = whole[: self.table.n_slots * node.n_classes]
+                whole = whole[: table.n_slots * node.n_classes]
                 branch = branch._replace(n_classes=node.n_classes)
                 if children := self._split_together(branch, node, whole, scratch):
                     return children
             kept[0, : len(whole)], place = whole, 0 if len(whole) else NOT_KEPT
-            grow_branch(
-                self.table,
-                self._sample,
-                self.limits,
-                self._fewest_to_subtract,
-                branch,
-                place,
-                kept,
-                scratch,
-                self._draft,
-            )
+            fewest = self._fewest_to_subtract
+            grow_branch(table, sample, limits, fewest, branch, place, kept, scratch, draft)
         return []
 
     def _split_together(
@@ -129,17 +126,16 @@ class Grower:
                 best = _find_split(table, sample, branch, node, whole, limits, (part, n_parts), own)
                 return Split(*best), own.best_subset.copy()
 
-        best, scratch.best_subset[:] = max(
-            self.threads.map(search, range(n_parts)), key=itemgetter(0)
-        )
+        found = self.threads.map(search, range(n_parts))
+        best, scratch.best_subset[:] = max(found, key=itemgetter(0))
         if best.purity == NO_CUT:
             return []
         children = _apply_split(table, sample, limits, branch, node, best, scratch, self._draft)
         smaller, larger = (Branch(*fields) for fields in children)
         if len(whole) and is_worth_subtracting(larger, limits, self._fewest_to_subtract):
             part = self._fill(smaller)
-            return [(smaller, part), (larger, np.subtract(whole, part, out=whole))]
-        return [(smaller, _NO_HISTOGRAM), (larger, _NO_HISTOGRAM)]
+            return [_Task.of(smaller, part), _Task.of(larger, np.subtract(whole, part, out=whole))]
+        return [_Task.of(smaller), _Task.of(larger)]
 
     def _fill(self, branch: Branch) -> np.ndarray:
         """Return a node's whole histogram. Idle threads take a share of its rows."""

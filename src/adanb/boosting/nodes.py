@@ -88,6 +88,13 @@ def load(
 
 @inlined
 def sum_classes(own: NodeRows, n_classes: int, sums: np.ndarray, totals: np.ndarray) -> None:
+    if n_classes == 2:  # these sums stay in vector registers
+        both = second = 0
+        for i in range(len(own.labels)):
+            both += own.weights[i]
+            second += own.weights[i] & -int64(own.labels[i])
+        totals[0], totals[1] = both - second, second
+        return
     for i in range(len(own.labels)):
         sums[own.labels[i], i & (_SUMS_PER_CLASS - 1)] += own.weights[i]
     for label in range(n_classes):

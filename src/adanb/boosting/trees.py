@@ -11,6 +11,8 @@ from adanb._numba.intrinsics import noinline, nounroll
 from adanb.boosting.routing import COLUMN, LEFT, RIGHT, SUBSET_BYTES, TEST, route
 from adanb.core.binning import MISSING, Binner
 
+_FEW_CLASSES = 4
+
 
 class TreePredictor(NamedTuple):
     """One tree. Leaf `i` adds to the scores of `n_votes[i]` classes, listed leaf after leaf."""
@@ -128,12 +130,35 @@ def _add_votes(
 ) -> None:
     nodes, subsets, starts, weights = trees
     vote_starts, classes, sizes = votes
-    leaves = np.empty(len(scores), dtype=np.int32)
+    n_rows, n_classes = scores.shape
+    leaves, numbers = np.empty(n_rows, dtype=np.int32), np.empty(n_rows // 4, dtype=np.int32)
+    for leaf in range(len(numbers)):
+        numbers[leaf] = leaf
+    by_leaf = np.empty((len(numbers), _FEW_CLASSES))
     for tree in range(first, last):
         (node, subset), (end_node, end_subset) = starts[tree], starts[tree + 1]
         route(nodes[node:end_node], subsets[subset:end_subset], by_column, int64(0), leaves)
         own_starts = vote_starts[node + tree :]  # each tree has one more leaf than nodes
-        _add_leaves(leaves, own_starts, classes, sizes, weights[tree], scores)
+        n_leaves = end_node - node + 1
+        if n_classes > _FEW_CLASSES or n_leaves > len(numbers):
+            _add_leaves(leaves, own_starts, classes, sizes, weights[tree], scores)
+            continue
+        # With many rows to a leaf, it pays to write out each leaf's score for every class.
+        for leaf in range(n_leaves):
+            for label in range(n_classes):
+                by_leaf[leaf, label] = 0
+        _add_leaves(numbers[:n_leaves], own_starts, classes, sizes, weights[tree], by_leaf)
+        _add_rows(leaves, by_leaf, scores)
+
+
+@inlined
+def _add_rows(leaves: np.ndarray, by_leaf: np.ndarray, scores: np.ndarray) -> None:
+    noinline()
+    for i in range(len(leaves)):
+        leaf = np.uint32(leaves[i])
+        for label in range(_FEW_CLASSES):  # a constant length is unrolled
+            if label < scores.shape[1]:
+                scores[i, label] += by_leaf[leaf, label]
 
 
 @inlined
