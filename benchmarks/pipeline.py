@@ -1,100 +1,76 @@
-"""`dvc repro`, stage by stage, against the same boosting on scikit-learn.
+"""What users wait for: whole commands, from one checkout of adanb or from two."""
 
-Run it as `speed.py pipeline`, from the root of the repository.
-"""
-
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+import contextlib
+import shutil
+import tempfile
 from pathlib import Path
-from unittest import mock
 
-import numpy as np
-from adanb.project.filtering import hybrids
-from sklearn import ensemble, tree
-from timing import command, seconds, show, stage_seconds
+import pandas as pd
+from real_data import FURTHER, folder
+from timing import command, once, seconds, show
 
-from adanb._utils.threads import Threads
-from adanb.boosting.hyperparameters import Hyperparameters
-from adanb.boosting.rounds import Round
-from adanb.boosting.validation import FitContext
-from adanb.io.model_file import load
-from adanb.project import paths
-from adanb.project.training import Training
-
-# scikit-learn would take half an hour, so it runs this share of each fit's rounds.
-SHARE_OF_ROUNDS = 0.1
+ROOT = Path(__file__).parents[1]
 
 
-@dataclass
-class Fit:
-    context: FitContext
-    settings: Hyperparameters
-    rows: np.ndarray
-    n_rounds: int = 0
+class Checkout:
+    """Runs commands on the code in `root`, with a kernel cache that starts empty."""
+
+    def __init__(self, root: Path, scratch: Path) -> None:
+        self.root = root.resolve()
+        self._environment = {
+            "PYTHONPATH": str(self.root / "src"),
+            "NUMBA_CACHE_DIR": str(scratch / "kernels"),
+            "ADANB_MIRROR": str(folder().resolve() / "uci"),
+            "DVC_NO_ANALYTICS": "1",
+        }
+        self._telco = folder().resolve() / FURTHER["telco"][0]
+
+    def run(self, *words: object) -> float:
+        return once(command(*words, **self._environment))
+
+    def best(self, *words: object) -> float:
+        return seconds(command(*words, **self._environment))
+
+    def time_small_projects(self) -> dict[str, float]:
+        repro = {}
+        telco = ("--data", self._telco, "--target", FURTHER["telco"][1])
+        for name, options in ("first", telco), ("telco", telco), ("demo", ()):
+            self.run("adanb", "init", name, *options)
+            with contextlib.chdir(name):
+                repro[name] = self.run("dvc", "repro")
+        with contextlib.chdir("telco"):
+            pd.read_csv(self._telco, nrows=1).to_csv("row.csv", index=False)
+            return {
+                "Compilation in a first project on Telco": repro["first"] - repro["telco"],
+                "`dvc repro` in a new project on Telco": repro["telco"],
+                "The demo's `dvc repro`": repro["demo"],
+                "`dvc repro` with nothing to do": self.best("dvc", "repro"),
+                "`adanb predict` on one row": self.best("adanb", "predict", "row.csv"),
+                "`adanb --help`": self.best("adanb", "--help"),
+            }
+
+    def time_paper(self) -> dict[str, float]:
+        """The few kernels that only long tables need are compiled within this time."""
+        shutil.copytree(self.root / "src", "paper/src", ignore=shutil.ignore_patterns("__py*"))
+        Path("paper/.dvc").mkdir()
+        for name in "dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitignore":
+            shutil.copy(self.root / name, Path("paper", name))
+        with contextlib.chdir("paper"):
+            self.run("git", "init")
+            self.run("dvc", "repro", "download")
+            return {"Full `dvc repro` on the paper's data": self.run("dvc", "repro")}
 
 
-def boosting_fits(training: Training) -> list[Fit]:
-    """Do what the stages do, and note each run of boosting: searching and judging included."""
-    fits, boost = [], FitContext.boost
-
-    def noted(context: FitContext, settings: Hyperparameters, rows: np.ndarray) -> Iterator[Round]:
-        fits.append(fit := Fit(context, settings, rows[context.train_weights[rows] > 0]))
-        for one in boost(context, settings, rows):
-            fit.n_rounds += 1
-            yield one
-
-    rows, both = (training.X, training.y), hybrids(training)
-    with mock.patch.object(FitContext, "boost", noted):
-        training.adaboost().fit(*rows, groups=training.groups)
-        both["ada_nb"].find_noise(*rows, training.groups)
-        report = load(paths.noise_report(training.experiment, training.dataset, "nb_ada"))
-        both["nb_ada"].fit(*rows, training.groups, noise=report)
-    return [fit for fit in fits if fit.n_rounds]
-
-
-def scikit_learn_seconds(fit: Fit) -> float:
-    """Return the time that all of the fit's rounds would take, from timing the first of them."""
-    settings, data = fit.settings, fit.context.data
-    X = np.nan_to_num(data.values[fit.rows], nan=-1).astype(np.float32, order="C")
-    weak = tree.DecisionTreeClassifier(
-        splitter="random" if settings.random_cuts else "best",
-        max_depth=settings.max_depth,
-        max_features=settings.max_features,
-        min_samples_leaf=settings.min_samples_leaf,
-    )
-    n_timed = max(2, round(SHARE_OF_ROUNDS * fit.n_rounds))
-    model = ensemble.AdaBoostClassifier(
-        weak, n_estimators=n_timed, learning_rate=settings.learning_rate, random_state=0
-    )
-    start = time.thread_time()
-    model.fit(X, data.labels[fit.rows], fit.context.train_weights[fit.rows])
-    return (time.thread_time() - start) / len(model.estimators_) * fit.n_rounds
-
-
-def time_pipeline() -> None:
-    """scikit-learn is charged for boosting alone, and as if that divided evenly over the cores."""
-    command("dvc", "repro", "download")()
-    start = time.perf_counter()
-    stages = stage_seconds("--force")
-    whole, idle = time.perf_counter() - start, seconds(command("dvc", "repro"))
-    show("Seconds in each stage", stages.to_dict("index"))
-
-    ours, theirs, n_fits = 0.0, 0.0, 0
-    for folder in sorted(Path("data/models").glob("*/*")):
-        training, start = Training(folder.parent.name, folder.name), time.perf_counter()
-        fits = boosting_fits(training)
-        ours += time.perf_counter() - start
-        with Threads(-1) as threads:
-            theirs += sum(threads.map(scikit_learn_seconds, fits)) / threads.count
-        n_fits += len(fits)
-    figures = {
-        "dvc repro --force, s": whole,
-        "Its fits that boost, alone in one process, s": ours,
-        "Runs of boosting in those": n_fits,
-        "The same runs on scikit-learn, extrapolated, s": theirs,
-        "Ratio to the whole pipeline": theirs / whole,
-        "Ratio to the fits alone": theirs / ours,
-        "dvc repro with nothing to do, s": idle,
-    }
-    show("The pipeline", {name: {"Figure": value} for name, value in figures.items()})
+def time_commands(baseline: Path | None, with_paper: bool) -> None:
+    columns = {}
+    for name, root in ("Baseline, s", baseline), ("adanb, s", ROOT):
+        if root:
+            with tempfile.TemporaryDirectory() as scratch:
+                checkout = Checkout(root, Path(scratch))
+                with contextlib.chdir(scratch):
+                    columns[name] = checkout.time_small_projects()
+                    columns[name] |= checkout.time_paper() if with_paper else {}
+    figures = pd.DataFrame(columns)
+    if baseline:
+        figures["Times as fast"] = figures["Baseline, s"] / figures["adanb, s"]
+    show("Commands", figures.to_dict("index"))

@@ -1,24 +1,22 @@
 """Every speed figure, as a ratio to its peer in the same run. Run it on a quiet machine.
 
-    python benchmarks/speed.py [PART ...]
+    python benchmarks/speed.py [--baseline CHECKOUT] [PART ...]
 
-Parts: stumps, trees, naive_bayes, reading, c45, start_up (the default is all of these), and on
-request old_peers, which makes a throwaway environment, and pipeline, which reruns `dvc repro`.
-It needs the data that `real_data.py` describes.
+Parts: lightgbm, stumps, trees, naive_bayes, reading, c45 and commands, which are the default, and
+paper, which is commands with the full `dvc repro`. With --baseline, lightgbm and the commands also
+time another checkout of adanb. It needs the data that `real_data.py` describes.
 """
 
-import json
+import argparse
 import shutil
-import subprocess
 import sys
 import tempfile
 from functools import cache, partial
 from pathlib import Path
 
-import c45
 import numpy as np
 import pandas as pd
-from pipeline import time_pipeline
+from pipeline import ROOT, time_commands
 from real_data import PAPER, load, table_file
 from sklearn import ensemble, naive_bayes, tree
 from timing import command, peak_megabytes, seconds, show
@@ -26,8 +24,6 @@ from timing import command, peak_megabytes, seconds, show
 import adanb
 from adanb.core.encoding import TableEncoder
 from adanb.core.resampling import choose_test_rows
-
-OLD_PEERS = ["scikit-learn==1.5.2", "daal4py==2024.7.0", "packaging"]
 
 
 @cache
@@ -40,6 +36,26 @@ def arrays(name: str) -> tuple[np.ndarray, ...]:
     return X[~is_test], y[~is_test], X[is_test], y[is_test]
 
 
+def against_lightgbm(baseline: Path | None) -> None:
+    """Covertype is its second class against the rest, and Isolet odd letters against even."""
+    rows, script = {}, Path(__file__).with_name("two_classes.py")
+    contenders = {"LightGBM": ("LightGBM", ROOT), "adanb": ("adanb", ROOT)}
+    contenders |= {"Baseline": ("adanb", baseline)} if baseline else {}
+    for name in PAPER:
+        X, y, _, _ = arrays(name)
+        times = {}
+        with tempfile.TemporaryDirectory() as folder:
+            table = Path(folder, "table.npz")
+            np.savez(table, X=X, y=y == 1 if name == "covertype" else y % 2)
+            for label, (model, root) in contenders.items():
+                run = command(sys.executable, script, model, table, PYTHONPATH=str(root / "src"))
+                times[label] = float(run().stdout)
+        rows[name] = {f"{label}, s": time for label, time in times.items()}
+        theirs = times.pop("LightGBM")
+        rows[name] |= {f"{label} ratio": theirs / time for label, time in times.items()}
+    show("100 SAMME.R trees of depth 6 on two classes", rows)
+
+
 def against_scikit_learn(n_estimators: int, depth: int) -> None:
     fits, predictions = {}, {}
     for name in PAPER:
@@ -47,7 +63,7 @@ def against_scikit_learn(n_estimators: int, depth: int) -> None:
         ours = adanb.AdaBoostClassifier(n_estimators, max_depth=depth, random_state=0)
         weak = tree.DecisionTreeClassifier(max_depth=depth)
         theirs = ensemble.AdaBoostClassifier(weak, n_estimators=n_estimators, random_state=0)
-        ours.fit(X[::20], y[::20])  # compilation is timed under start_up
+        ours.fit(X[::20], y[::20])  # compilation is timed with the commands
         peer = seconds(partial(theirs.fit, X, y))
         one_thread = seconds(partial(ours.set_params(n_jobs=1).fit, X, y))
         threaded = seconds(partial(ours.set_params(n_jobs=-1).fit, X, y))
@@ -85,25 +101,6 @@ def time_naive_bayes() -> None:
     show("All-Gaussian naive Bayes against GaussianNB", rows)
 
 
-def time_old_peers() -> None:
-    rows = {}
-    with tempfile.TemporaryDirectory() as folder:
-        python, data = Path(folder, "bin", "python"), Path(folder, "data.npz")
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *OLD_PEERS], check=True)
-        for name in PAPER:
-            X, y, _, _ = arrays(name)
-            np.savez(data, X=X, y=y)
-            script = Path(__file__).with_name("old_peers.py")
-            rows[name] = {}
-            for peer, algorithm in ("daal4py", "SAMME"), ("scikit-learn", "SAMME.R"):
-                theirs = json.loads(subprocess.check_output([python, script, peer, data]))
-                ours = adanb.AdaBoostClassifier(50, max_depth=1, algorithm=algorithm).fit(X, y)
-                ratio = theirs / seconds(partial(ours.fit, X, y))
-                rows[name] |= {f"{peer}, s": theirs, f"{algorithm} ratio": ratio}
-    show("50 stumps against daal4py 2024.7 (SAMME) and scikit-learn 1.5.2 (SAMME.R)", rows)
-
-
 def time_reading() -> None:
     ours = partial(adanb.read_table, table_file("covertype"), -1)
     mine, bare = seconds(ours), seconds(partial(pd.read_csv, table_file("covertype")))
@@ -114,6 +111,8 @@ def time_reading() -> None:
 
 
 def time_c45() -> None:
+    import c45  # it needs liac-arff, which no other part does
+
     if shutil.which("java") and c45.WEKA_JAR.exists():
         ours, j48 = c45.fit_times(*load("adult"))
         show(
@@ -124,33 +123,22 @@ def time_c45() -> None:
         print("\nC4.5 is not timed: it needs Java and Weka.")
 
 
-def time_start_up() -> None:
-    rows = {"adanb --help": seconds(command("adanb", "--help"))}
-    iris = "import adanb; from sklearn.datasets import load_iris; X, y = load_iris(return_X_y=True)"
-    for name in "AdaBoostClassifier(50, max_depth=1)", "NBAdaClassifier()":
-        with tempfile.TemporaryDirectory() as empty:
-            script = f"{iris}; adanb.{name}.fit(X, y).predict(X)"
-            run = command(sys.executable, "-c", script, NUMBA_CACHE_DIR=empty)
-            first, later = seconds(run), seconds(run)
-        rows |= {
-            f"{name}: compilation on first use": first - later,
-            f"{name}: a later script": later,
-        }
-    show("Start-up", {name: {"Seconds": value} for name, value in rows.items()})
-
-
-PARTS = {
-    "stumps": partial(against_scikit_learn, 50, 1),
-    "trees": lambda: [against_scikit_learn(10, depth) for depth in (8, 16)],
-    "naive_bayes": time_naive_bayes,
-    "reading": time_reading,
-    "c45": time_c45,
-    "start_up": time_start_up,
-}
-ON_REQUEST = {"old_peers": time_old_peers, "pipeline": time_pipeline}
-
 if __name__ == "__main__":
-    if set(sys.argv[1:]) - {*PARTS, *ON_REQUEST}:
-        sys.exit(__doc__)
-    for part in sys.argv[1:] or PARTS:
-        (PARTS | ON_REQUEST)[part]()
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--baseline", type=Path)
+    arguments = parser.parse_args()
+    parts = {
+        "lightgbm": partial(against_lightgbm, arguments.baseline),
+        "stumps": partial(against_scikit_learn, 50, 1),
+        "trees": partial(against_scikit_learn, 10, 8),
+        "naive_bayes": time_naive_bayes,
+        "reading": time_reading,
+        "c45": time_c45,
+        "commands": partial(time_commands, arguments.baseline, with_paper=False),
+    }
+    on_request = {"paper": partial(time_commands, arguments.baseline, with_paper=True)}
+    if unknown := set(arguments.parts) - {*parts, *on_request}:
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    for part in arguments.parts or parts:
+        (parts | on_request)[part]()

@@ -13,8 +13,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adanb.reporting.markdown import table
-
 _ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 }
@@ -43,7 +41,7 @@ def peak_megabytes(work: Callable[[], object]) -> float:
     return peak / 1e6
 
 
-def command(*words: object, **environment: str) -> Callable[[], object]:
+def command(*words: object, **environment: str) -> Callable[[], subprocess.CompletedProcess]:
     environment = _ENVIRONMENT | environment
     return partial(subprocess.run, words, env=environment, check=True, capture_output=True)
 
@@ -66,6 +64,8 @@ def stage_seconds(*options: str) -> pd.DataFrame:
 
 
 def show(title: str, rows: dict[str, dict[str, float]]) -> None:
+    from adanb.reporting.markdown import table  # a baseline checkout may lack it
+
     figures = pd.DataFrame(rows).T
     ratios = [name for name in figures if name.endswith("ratio")]
     if ratios and len(rows) > 1:
