@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 
-from adanb import AdaBoostClassifier, CARTClassifier, NBAdaClassifier, flip_labels, load, save
+from adanb import (
+    AdaBoostClassifier,
+    AdaNBClassifier,
+    CARTClassifier,
+    NBAdaClassifier,
+    flip_labels,
+    load,
+    save,
+)
 
 X, TRUE = make_classification(300, 6, n_informative=4, class_sep=2, flip_y=0, random_state=0)
 GIVEN = flip_labels(TRUE, 0.2, random_state=0)
@@ -34,6 +42,33 @@ def test_copies_do_not_make_random_labels_look_learnable():
     validation = AdaBoostClassifier(random_state=0).fit(copies, labels).validation_
     assert np.mean(validation.scores.argmax(axis=1) == labels[validation.rows]) < 0.62
     assert CARTClassifier(random_state=0).fit(copies, labels).pruning_table().cv_error.min() > 0.38
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-6], ids=["copies", "groups"])
+def test_rows_that_recur_do_not_make_ada_nb_sure_of_random_labels(jitter):
+    rng, customer = np.random.default_rng(0), np.arange(8 * len(X)) % len(X)
+    visits = X[customer] + jitter * rng.normal(size=(len(customer), 1))
+    labels, groups = rng.integers(2, size=len(X))[customer], customer if jitter else None
+    model = AdaNBClassifier(random_state=0).fit(visits, labels, groups=groups)
+    assert np.abs(model.predict_proba(rng.normal(size=X.shape)) - 0.5).mean() < 0.08
+
+
+def test_copies_do_not_change_the_voters(once):
+    thrice = NBAdaClassifier(random_state=0).fit(np.tile(X, (3, 1)), np.tile(GIVEN, 3))
+    assert once.judge_ is not None
+    assert np.abs(thrice.judge_.predict_proba(X) - once.judge_.predict_proba(X)).mean() < 0.04
+
+
+def test_an_item_weighs_the_mean_of_its_votes():
+    who = np.repeat(["first", "second"], len(X))
+    by_first, by_second = (
+        NBAdaClassifier(random_state=0).fit(
+            np.tile(X, (2, 1)), np.tile(TRUE, 2), annotators=who, sample_weight=who == name
+        )
+        for name in ("first", "second")
+    )
+    np.testing.assert_array_equal(by_first.predict_proba(X), by_second.predict_proba(X))
+    assert by_first.score(X, TRUE) > 0.95
 
 
 def test_votes_are_weighed_by_who_gave_them(tmp_path):

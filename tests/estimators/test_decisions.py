@@ -175,6 +175,15 @@ def test_a_hybrid_takes_weights_on_any_scale(hybrid, scale):
     assert scaled.score(*test) == pytest.approx(plain.score(*test), abs=0.04)
 
 
+def test_rows_of_no_weight_do_not_count_in_the_noise_rate():
+    X, y = overlapping([0.5, 0.5], 3000, 0)
+    X[:, 0] += 4 * (y == "yes")
+    weights, opposite = np.arange(3000) % 2, np.where(y == "yes", "no", "yes")
+    given = np.where(weights, adanb.flip_labels(y, 0.1, random_state=0), opposite)
+    model = NBAdaClassifier(random_state=0).fit(X, given, sample_weight=weights)
+    assert model.noise_rate_ == pytest.approx(np.average(given != y, weights=weights), abs=0.01)
+
+
 @every_model
 @pytest.mark.filterwarnings("ignore:Classes with fewer")
 def test_a_class_of_one_row_does_not_take_every_prediction(model):

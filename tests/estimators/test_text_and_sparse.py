@@ -87,6 +87,18 @@ def test_a_rows_own_label_does_not_reach_its_scores():
     assert np.abs(model.predict_proba(tickets(300, 2)[0]) - 0.5).mean() < 0.08
 
 
+def test_ada_nb_gives_a_rare_class_of_texts_its_share():
+    def table(n_rows, seed):
+        rng = np.random.default_rng(seed)
+        y = rng.random(n_rows) < 0.25
+        own = 60 * y[:, np.newaxis] + rng.integers(60, size=(n_rows, 2))
+        drawn = np.hstack([rng.integers(300, size=(n_rows, 9)), own])
+        return pd.DataFrame({"note": map(" ".join, np.array(SPACED[0])[drawn])}), y
+
+    model = AdaNBClassifier(AdaBoostClassifier(20), random_state=0).fit(*table(1500, 0))
+    assert model.predict_proba(table(2000, 1)[0])[:, 1].mean() == pytest.approx(0.25, abs=0.08)
+
+
 def test_wrong_labels_are_found_by_the_words():
     X, y = tickets(1500, 0)
     given = adanb.flip_labels(y, 0.1, random_state=0)

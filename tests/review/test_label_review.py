@@ -93,3 +93,10 @@ def test_the_interval_holds_the_rate_however_suspects_are_chosen(rate):
         widths.append(high - low)
     assert np.mean(held) > 0.92
     assert np.mean(widths) < 2 * 1.96 * np.sqrt(rate * (1 - rate) / 50) + 0.01
+
+
+def test_a_reviewed_models_suspects_keep_the_frames_index(patterned):
+    X, y, _ = patterned
+    review = LabelReview(pd.DataFrame(X[:100], index=np.arange(100) + 500), y[:100])
+    suspects = review.fit_model().noise_report_.suspects()
+    assert suspects.index.tolist() == (suspects["row"] + 500).tolist()

@@ -1,6 +1,7 @@
 """The paper's two hybrids."""
 
 from copy import copy
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -13,6 +14,7 @@ from adanb.core.decision import HeldOut, class_factors
 from adanb.core.features import Features
 from adanb.core.members import member_log_proba, member_proba
 from adanb.core.probabilities import softmax
+from adanb.core.thresholded import cross_predict
 from adanb.hybrid.filtered import NoiseFilteredClassifier
 from adanb.hybrid.parts import Parts
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
@@ -42,15 +44,34 @@ class AdaNBClassifier(NoiseFilteredClassifier):
 
     def _learn(self, parts: Parts) -> HeldOut | None:
         held_out = super()._learn(parts)
+        if not self._weighs_columns(self.learner_):
+            return held_out
         self.learner_ = self._with_exponents(copy(self.learner_), parts.kept)
+        # The exponents are fitted by leaving out one row at a time. That flatters a row whose group
+        # stays in, and cannot undo the lean of many terms towards the commoner class.
+        needs_folds = parts.is_grouped or parts.kept.sparse is not None
+        if needs_folds and parts.has_folds:
+            return self._calibrate(parts)
         return held_out
 
-    def _fit_fold(self, parts: Parts, kept: Rows) -> Any:
-        return self._with_exponents(super()._fit_fold(parts, kept), kept)
+    def _calibrate(self, parts: Parts) -> HeldOut:
+        learner = self.learner_
+        rows, proba = cross_predict(partial(self._fit_fold, parts), parts.kept, parts.seed)
+        scores = [np.log(proba + 1e-300)]
+        blend = parts.calibrate(scores, rows, np.ones(1))
+        # Calibration has undone the learner's class weights.
+        shifts = np.log(class_factors(learner.class_weight, parts.kept))
+        learner.rescale(blend.factors[0], blend.offsets + shifts)
+        return parts.held_out(rows, softmax(blend.scores(scores) + shifts))
 
-    def _with_exponents(self, learner: Any, kept: Rows) -> Any:
-        if self.rule != "posterior" or not hasattr(learner, "weigh_attributes"):
-            return learner
+    def _weighs_columns(self, learner: Any) -> bool:
+        return self.rule == "posterior" and isinstance(learner, NaiveBayesClassifier)
+
+    def _fit_fold(self, parts: Parts, kept: Rows) -> Any:
+        learner = super()._fit_fold(parts, kept)
+        return self._with_exponents(learner, kept) if self._weighs_columns(learner) else learner
+
+    def _with_exponents(self, learner: NaiveBayesClassifier, kept: Rows) -> Any:
         kept = kept.reweighted(class_factors(learner.class_weight, kept)[kept.labels])
         report, n_columns = self.noise_report_, kept.values.shape[1]
         # A sparse matrix's importances are by its own columns, not by those that have tables.

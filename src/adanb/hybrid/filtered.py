@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, get_tags
 
@@ -21,7 +20,7 @@ from adanb.hybrid.parts import Parts, Trained
 from adanb.hybrid.reviewing import start_review
 from adanb.linear.classifier import LinearClassifier
 from adanb.naive_bayes.classifier import NaiveBayesClassifier
-from adanb.noise.report import NoiseReport
+from adanb.noise.report import NoiseReport, index_of
 
 _MEAN_WEIGHTS = (1, 5)
 
@@ -55,7 +54,7 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
     Attributes
     ----------
     noise_mask_ : ndarray of shape (n_rows,)
-        True for each dropped training row. No class is ever emptied.
+        True for each dropped or relabelled training row. No class is ever emptied.
     noise_scores_ : ndarray of shape (n_rows,)
         From 0 to 1, higher for a more suspect row.
     noise_range_ : (float, float) or None
@@ -110,9 +109,9 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         """Judge the rows as `fit` would, but train no learner."""
         data = Rows.read(X, y, groups=groups)
         if annotators is not None:
-            return _indexed(self._weigh_votes(data, annotators), X)
+            return replace(self._weigh_votes(data, annotators), index=index_of(X))
         with self._parts(data, {}) as parts:
-            return _indexed(parts.judge_rows(self.rule), X)
+            return replace(parts.judge_rows(self.rule), index=index_of(X))
 
     def fit(
         self,
@@ -137,7 +136,7 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
         if noise is None and annotators is not None:
             noise = self._weigh_votes(data, annotators)
         self.fit_encoded(data, noise)
-        self.noise_report_ = _indexed(self.noise_report_, X)
+        self.noise_report_ = replace(self.noise_report_, index=index_of(X))
         return self
 
     def fit_encoded(
@@ -204,6 +203,7 @@ class NoiseFilteredClassifier(ThresholdedClassifier):
             raise ValueError(f"`annotators` needs the rule 'posterior', not {self.rule!r}.")
         check_consistent_length(data.labels, annotators)
         names, seed = np.asarray(annotators).ravel(), draw_seed(self.random_state)
+        data = replace(data, weights=np.ones(len(data)))  # they are the items', not the votes'
         return start_review(data, names, seed, self.n_jobs).report()
 
     def _parts(self, data: Rows, trained: dict[str, Trained]) -> Parts:
@@ -247,10 +247,3 @@ def _with_rowlike_weights(data: Rows) -> Rows:
     """Shares of 1 would drown in naive Bayes' smoothing, and survey weights would undo it."""
     mean = data.weights[data.weights > 0].mean()
     return data.reweighted(np.clip(mean, *_MEAN_WEIGHTS) / mean)
-
-
-def _indexed(report: NoiseReport, X: Any) -> NoiseReport:
-    """Give the report a DataFrame's index, unless that just counts the rows."""
-    if not isinstance(X, pd.DataFrame) or X.index.equals(pd.RangeIndex(len(X))):
-        return report
-    return replace(report, index=X.index.to_numpy())

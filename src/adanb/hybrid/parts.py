@@ -8,11 +8,15 @@ import numpy as np
 
 from adanb.core.base import Rows
 from adanb.core.calibration import Blend, Calibrator
+from adanb.core.copies import find_copies
 from adanb.core.cross_fit import CrossFit, cross_fit
 from adanb.core.decision import HeldOut
 from adanb.core.row_scores import RowScores
 from adanb.noise.report import NoiseReport
 from adanb.noise.rules import apply_rule
+
+_FEWEST_GROUPS = 40
+_FEW_REPEATS = 0.1  # so small a share of the rows barely sways naive Bayes' exponents
 
 
 class Trained(NamedTuple):
@@ -63,7 +67,7 @@ class Parts:
         self._weights, self._transition_matrix = noise.sample_weight, noise.transition_matrix
         if corrected := noise.corrected:
             data, rows = self._data, corrected.rows
-            weights = data.weights[rows] * corrected.weights
+            weights = _mean_among_copies(data)[rows] * corrected.weights
             self._data = replace(data.resample(rows), labels=corrected.labels, weights=weights)
             self._weights, self._transition_matrix = np.ones(len(rows)), None
             self._cross_fits.clear()
@@ -77,7 +81,24 @@ class Parts:
         return learner.refit(self._weights, self._transition_matrix, self._noise.shortlist)
 
     def fit_voter(self, role: str) -> Any:
-        return self._cross_fit(role).fit_voter(self.kept)
+        """Its vote is sized on folds that see each copy once, so it must see them so too."""
+        data, kept = self._data, self.kept
+        if len(data.without_copies) < (1 - _FEW_REPEATS) * len(data):
+            kept = replace(data.without_copies, weights=data.distinct.weigh(kept.weights))
+        return self._cross_fit(role).fit_voter(kept)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether many rows share a group, or are copies."""
+        groups = self._data.whole_groups
+        return groups is not None and groups.max() < (1 - _FEW_REPEATS) * len(groups)
+
+    @property
+    def has_folds(self) -> bool:
+        """Whether there are classes, and enough groups or rows, to calibrate on held-out ones."""
+        data = self._data
+        n_groups = len(data) if data.whole_groups is None else data.whole_groups.max() + 1
+        return n_groups >= _FEWEST_GROUPS and len(data.classes) > 1
 
     def held_out_scores(self, role: str, rows: np.ndarray) -> np.ndarray:
         """Score `rows` by voters trained on the other kept rows."""
@@ -104,3 +125,9 @@ class Parts:
             part = cross_fit(self.estimators[role], self._data, self.seed, self._n_jobs)
             self._cross_fits[role] = self._exits.enter_context(part)
         return self._cross_fits[role]
+
+
+def _mean_among_copies(data: Rows) -> np.ndarray:
+    """Return each row's weight as an item's, since one row stands for all the votes on it."""
+    items = find_copies(data)
+    return (np.bincount(items, data.weights) / np.bincount(items))[items]

@@ -1,5 +1,6 @@
 """Learning from the rows that a person checks."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from adanb.core.members import draw_seed
 from adanb.hybrid.classifiers import NBAdaClassifier
 from adanb.hybrid.reviewing import start_review
 from adanb.noise.checks import Checks, Rate
+from adanb.noise.report import index_of
 
 
 class LabelReview:
@@ -56,7 +58,7 @@ class LabelReview:
         groups: Any = None,
         n_jobs: int | None = -1,
     ) -> None:
-        self._data = Rows.read(X, y, groups=groups)
+        self._data, self._index = Rows.read(X, y, groups=groups), index_of(X)
         check_consistent_length(self._data.labels, annotators)
         self._annotators = None if annotators is None else np.asarray(annotators).ravel()
         self._seed, self._n_jobs = draw_seed(random_state), n_jobs
@@ -118,4 +120,4 @@ class LabelReview:
     def fit_model(self, **params: Any) -> NBAdaClassifier:
         """Return NB+ADA, with these parameters, trained on each row's likely true labels."""
         model = NBAdaClassifier(random_state=self._seed, n_jobs=self._n_jobs).set_params(**params)
-        return model.fit_encoded(self._data, self._review.report())
+        return model.fit_encoded(self._data, replace(self._review.report(), index=self._index))

@@ -167,6 +167,7 @@ STORED = {
         corrected="corrected",
         noise_range="noise_range",
         suspected="suspected",
+        weighted_score="weighted_score",
     ),
     "row_scores": _stored(
         "core.row_scores.RowScores",

@@ -123,6 +123,12 @@ class NaiveBayesClassifier(ThresholdedClassifier, ScoringClassifier):
                 self.tables_, self.terms_, data.weighted(), self.alpha, start, least_gain
             )
 
+    def rescale(self, factor: float, offsets: np.ndarray) -> None:
+        """Make the scores `factor` times what they were, plus `offsets`."""
+        self.attribute_weights_ = factor * self.attribute_weights_
+        priors = self.class_prior_**factor * np.exp(offsets - offsets.max())
+        self.class_prior_ = priors / priors.sum()
+
     def encoded_scores(self, features: Features) -> np.ndarray:
         values = features.values
         with np.errstate(divide="ignore"):

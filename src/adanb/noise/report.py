@@ -1,6 +1,7 @@
 """What a filter rule found."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,7 @@ class NoiseReport:
     # cells do not show. None for a rule that does not estimate it.
     noise_range: tuple[float, float] | None = None
     suspected: np.ndarray | None = None  # (n_rows,) true for a row to show a person; None is `mask`
+    weighted_score: float | None = None  # the mean of `scores`, if the rows were given weights
     index: np.ndarray | None = None  # (n_rows,) of the DataFrame that the rows came from
 
     @property
@@ -57,7 +59,8 @@ class NoiseReport:
         matrix = self.transition_matrix
         if matrix is None or np.trace(matrix) == len(matrix):
             return None
-        return float(np.clip(self.scores.mean(), *(self.noise_range or (0, 1))))
+        mean = self.scores.mean() if self.weighted_score is None else self.weighted_score
+        return float(np.clip(mean, *(self.noise_range or (0, 1))))
 
     def suspects(self, n: int | None = None) -> pd.DataFrame:
         """Return the rows worth a look, or the `n` worst, worst first. `row` counts from 0."""
@@ -87,3 +90,10 @@ class NoiseReport:
                 "noise_rate": np.nan if self.rate is None else wrong / np.maximum(rows, 1),
             }
         )
+
+
+def index_of(X: Any) -> np.ndarray | None:
+    """Return a DataFrame's index, for `NoiseReport.index`, unless it just counts the rows."""
+    if not isinstance(X, pd.DataFrame) or X.index.equals(pd.RangeIndex(len(X))):
+        return None
+    return X.index.to_numpy()

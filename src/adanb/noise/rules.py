@@ -50,6 +50,8 @@ def _posterior(given: GivenLabels, scores: list[np.ndarray]) -> NoiseReport:
     # Mistakes that follow a pattern hide in the overlap, so the list covers it if that is larger.
     n_suspects = round(max(n_slips, posterior.n_contradicted - n_slips))
     report = _report(given, posterior.proba, weights == 0, n_suspects)
+    if np.ptp(given.weights):
+        report.weighted_score = float(np.average(report.scores, weights=given.weights))
     return replace(
         report,
         sample_weight=weights,
