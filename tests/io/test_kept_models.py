@@ -8,10 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.datasets import load_iris
 
 import adanb
+from adanb.core.members import seeded_clone
+from adanb.core.reasons import explain
 from adanb.io.model_file import FORMAT_VERSION
+from adanb.io.stored_names import STORED
 
 
 def kept_path(version):
@@ -25,28 +29,76 @@ def iris_with_text_and_gaps():
     return X, iris.target_names[iris.target]
 
 
+def iris_as_notes():
+    X, y = iris_with_text_and_gaps()
+    petals = load_iris().data[:, 2:]
+    X["note"] = [f"Petals are l{a * 2:.0f} long, and w{b * 10:.0f} wide" for a, b in petals]
+    X["note"] += [f" in bed {row}" for row in range(len(X))]
+    X["picked"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(len(X)) * 37 % 100, "D")
+    return X[["note", "sepal", "picked"]], y
+
+
+def iris_as_sparse():
+    iris = load_iris()
+    columns = (iris.data * 10).round().astype(int) + 80 * np.arange(4)
+    X = csr_array((np.ones(columns.size), columns.ravel(), np.arange(0, columns.size + 1, 4)))
+    return X, iris.target == 2
+
+
+# Kept files name these, so neither they nor their names may change.
+TABLES = {"mixed": iris_with_text_and_gaps, "text": iris_as_notes, "sparse": iris_as_sparse}
+
+
 def write_kept_models(path):
-    X, y = iris_with_text_and_gaps()
     boosting = adanb.AdaBoostClassifier(n_estimators=5, max_depth=2, random_state=0)
-    models = [
-        adanb.NBAdaClassifier(learner=boosting, random_state=0),
-        adanb.AdaNBClassifier(judge=boosting, random_state=0),
-        adanb.NBAdaClassifier(learner=adanb.AdaBoostClassifier(5), random_state=0),
-        adanb.NaiveBayesClassifier("gaussian"),
-        adanb.C45Classifier(),
-        adanb.CARTClassifier(random_state=0),
+    searching = adanb.AdaBoostClassifier(5)
+    models = {
+        "mixed": [
+            adanb.NBAdaClassifier(learner=boosting),
+            adanb.AdaNBClassifier(judge=boosting, class_weight={"setosa": 2}),
+            adanb.NBAdaClassifier(learner=searching, threshold="balanced"),
+            adanb.NoiseFilteredClassifier(learner=adanb.C45Classifier(), rule="consensus"),
+            adanb.NaiveBayesClassifier("gaussian"),
+            adanb.CARTClassifier(),
+            adanb.BaggingClassifier(adanb.LinearClassifier(), 2),
+            adanb.AdaBoostClassifier(2, estimator=adanb.C45Classifier(), algorithm="M1"),
+        ],
+        "text": [adanb.NBAdaClassifier(learner=searching)],
+        "sparse": [adanb.NBAdaClassifier(learner=searching, threshold={"recall": 0.9})],
+    }
+    fitted = [
+        (seeded_clone(model, 0).fit(*TABLES[table]()), table)
+        for table, unfitted in models.items()
+        for model in unfitted
     ]
-    adanb.save([(model.fit(X, y), model.predict_proba(X)) for model in models], path)
-
-
-@pytest.mark.parametrize("version", [1])
-def test_kept_models_predict_as_when_they_were_saved(version):
     X, y = iris_with_text_and_gaps()
+    review = adanb.LabelReview(X, adanb.flip_labels(y, 0.1, random_state=0))
+    review.record(rows := review.next_rows(30), y[rows])
+    fitted.append((review.fit_model(learner=searching), "mixed"))
+    kept = []
+    for model, table in fitted:
+        X, _ = TABLES[table]()
+        kept.append((model, model.predict_proba(X), table, model.predict(X)))
+    adanb.save(kept, path)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_kept_models_predict_as_when_they_were_saved(version):
     kept = adanb.load(kept_path(version))
     assert kept
-    for model, probabilities in kept:
+    for model, probabilities, *more in kept:
+        table, predicted = more or ("mixed", model.classes_[probabilities.argmax(axis=1)])
+        X, y = TABLES[table]()
         np.testing.assert_allclose(model.predict_proba(X), probabilities, atol=1e-6)
+        np.testing.assert_array_equal(model.predict(X), predicted)
         assert model.score(X, y) > 0.85
+        assert any(explain(model, X[::50], probabilities[::50].argmax(axis=1)))
+
+
+def test_the_latest_kept_file_holds_every_kind_of_fitted_state():
+    text = kept_path(FORMAT_VERSION).read_bytes().split(b"\n")[2].decode()
+    in_stages_only = {"given_labels", "row_scores"}
+    assert {kind for kind in STORED if f'{{"{kind}":' not in text} == in_stages_only
 
 
 def test_kept_models_of_dates_durations_and_sentences_predict_as_they_did():
