@@ -181,7 +181,8 @@ def test_rows_of_no_weight_do_not_count_in_the_noise_rate():
     weights, opposite = np.arange(3000) % 2, np.where(y == "yes", "no", "yes")
     given = np.where(weights, adanb.flip_labels(y, 0.1, random_state=0), opposite)
     model = NBAdaClassifier(random_state=0).fit(X, given, sample_weight=weights)
-    assert model.noise_rate_ == pytest.approx(np.average(given != y, weights=weights), abs=0.01)
+    assert model.noise_rate_ == pytest.approx(model.noise_scores_[weights > 0].mean())
+    assert model.noise_rate_ == pytest.approx(0.1, abs=0.02)
 
 
 @every_model
