@@ -92,7 +92,7 @@ def test_kept_models_predict_as_when_they_were_saved(version):
         np.testing.assert_allclose(model.predict_proba(X), probabilities, atol=1e-6)
         np.testing.assert_array_equal(model.predict(X), predicted)
         assert model.score(X, y) > 0.85
-        assert any(explain(model, X[::50], probabilities[::50].argmax(axis=1)))
+        assert any(explain(model, X, probabilities.argmax(axis=1)))
 
 
 def test_the_latest_kept_file_holds_every_kind_of_fitted_state():
