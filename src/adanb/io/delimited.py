@@ -111,10 +111,13 @@ def _split(
 
     names = [str(position) for position in range(layout.width)]
     block = max(_BLOCK_BYTES, 2048 * layout.width)
+    # Arrow's threads outlive a failed parse, and one that frees Python's bytes at exit aborts it.
+    buffer = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(buffer).write(content)
 
     def parse(is_even: bool) -> pa.Table:
         return pyarrow.csv.read_csv(
-            pa.BufferReader(content),
+            pa.BufferReader(buffer),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=is_even, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
