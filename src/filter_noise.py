@@ -33,7 +33,8 @@ def main(experiment: str, dataset: str) -> None:
         suspects = paths.suspects(experiment, dataset, name)
         write_suspects(report, rows["number"].to_numpy(), suspects)
         counts[name] = summarise_filter(report, rows.get("flipped"))
-        print(f"{name} drops {report.mask.sum():,} of {len(rows):,} training rows: {suspects}")
+        action = "drops" if report.corrected is None else "relabels"
+        print(f"{name} {action} {report.mask.sum():,} of {len(rows):,} training rows: {suspects}")
     write_json(paths.filtering(experiment, dataset), counts)
 
 
