@@ -42,11 +42,11 @@ class Checkout:
             pd.read_csv(self._telco, nrows=1).to_csv("row.csv", index=False)
             return {
                 "Compilation in a first project on Telco": repro["first"] - repro["telco"],
-                "`dvc repro` in a new project on Telco": repro["telco"],
-                "The demo's `dvc repro`": repro["demo"],
-                "`dvc repro` with nothing to do": self.best("dvc", "repro"),
-                "`adanb predict` on one row": self.best("adanb", "predict", "row.csv"),
-                "`adanb --help`": self.best("adanb", "--help"),
+                "dvc repro in a new project on Telco": repro["telco"],
+                "The demo's dvc repro": repro["demo"],
+                "dvc repro with nothing to do": self.best("dvc", "repro"),
+                "adanb predict on one row": self.best("adanb", "predict", "row.csv"),
+                "adanb --help": self.best("adanb", "--help"),
             }
 
     def time_paper(self) -> dict[str, float]:
@@ -58,7 +58,7 @@ class Checkout:
         with contextlib.chdir("paper"):
             self.run("git", "init")
             self.run("dvc", "repro", "download")
-            return {"Full `dvc repro` on the paper's data": self.run("dvc", "repro")}
+            return {"Full dvc repro on the paper's data": self.run("dvc", "repro")}
 
 
 def time_commands(baseline: Path | None, with_paper: bool) -> None:
