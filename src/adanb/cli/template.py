@@ -21,6 +21,7 @@ _IGNORED = [
     *("/.venv/", "/data/", "/dvc_plots/", "/report/", "__pycache__/", ".DS_Store", "Thumbs.db"),
     "# The commands' outputs hold rows of your tables.",
     *("predictions.csv", "suspects.csv", "/review*.csv", "/review*.xlsx", "/cleaned.csv"),
+    "/*.adanb",  # a model holds the rows' words and categories
 ]
 
 
