@@ -43,6 +43,13 @@ def test_rows_keep_their_order_and_spelling(model):
     assert probabilities.to_numpy().argmax(axis=1).tolist() == [1, 0, 1]
 
 
+def test_each_of_the_models_classes_gets_a_probability(model):
+    X, y = adanb.read_table("train.csv", "y")
+    adanb.save(adanb.NaiveBayesClassifier().fit(X, y.astype(str).replace("02", "low")), model)
+    predict(saved("spend,plan\n1.5,a\n"), OUTPUT, model)
+    assert list(pd.read_csv(OUTPUT))[-2:] == ["probability_10", "probability_low"]
+
+
 def test_reasons_quote_the_cell_that_decides(model):
     for _ in range(2):
         predict(saved("Plan;Spend\na;90,0\nb;1,50\n"), OUTPUT, model, explain=True)

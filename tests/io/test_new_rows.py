@@ -131,6 +131,7 @@ def test_a_test_file_takes_the_training_labels_spelling(saved):
     rows = read_like(saved("x,y\n1,>50K.\n2,\n3,other\n"), schema)
     assert rows.labels.tolist() == [">50K", "other"]
     assert rows.features["x"].tolist() == [1, 3]
+    assert "No training row has these labels, so no model gives them: 'other'." in rows.notes
     with pytest.raises(InputError, match="none of its labels"):
         read_like(saved("x,y\n1,0\n2,1\n"), schema)
 

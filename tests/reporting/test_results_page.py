@@ -120,6 +120,12 @@ def test_copies_of_the_test_rows_add_no_certainty():
     assert certainty(copies, copies) == pytest.approx(certainty(np.arange(100), None), abs=1e-5)
 
 
+def test_a_class_with_no_training_row_is_named_without_advice(simulated):
+    results = simulated(skill={"nb_ada": 0})
+    results.datasets[0].train_counts[1] = 0
+    assert "Only test rows have 'Yes'" in opening(results) and "`threshold`" not in opening(results)
+
+
 def test_a_users_names_stay_text(simulated):
     results, name = simulated(skill={"nb_ada": 0}), "<b>*x*</b> [a](b) `c`"
     results.datasets[0].classes, results.datasets[0].leaks = [name, name + "!"], [name]

@@ -43,12 +43,11 @@ def predict(
     classes = [str(name) for name in classifier.classes_]
     predicted = classifier.decide(probabilities)
     added = {"prediction": pa.array(classes).take(predicted)}
-    position_of = {name: position for position, name in enumerate(classes)}
-    for name in schema.classes or classes:
-        if name in position_of:  # the model may have had no training row of a tiny class
-            added[f"probability_{name}"] = pa.array(
-                np.round(probabilities[:, position_of[name]], 6)
-            )
+    # The model's classes, in the training file's order. Either may have some that the other lacks.
+    by_class = dict(zip(classes, probabilities.round(6).T, strict=True))
+    for name in dict.fromkeys([*schema.classes, *classes]):
+        if name in by_class:
+            added[f"probability_{name}"] = pa.array(by_class[name])
     if explain:
         added["reasons"] = _reasons(classifier, rows, predicted)
     typed = rows.cells.header or []

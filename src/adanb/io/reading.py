@@ -175,6 +175,9 @@ def read_like(
                 raise InputError(f"none of its labels is one of {quoted(schema.classes)}.")
             cells = cells.without_rows(np.flatnonzero(labels.isna()), "with no label")
             labels = labels.dropna()
+            if new := sorted({*labels.unique()} - {*schema.classes}):
+                note = f"No training row has these labels, so no model gives them: {quoted(new)}."
+                cells = replace(cells, notes=[*cells.notes, note])
         numeric = [cells.columns[at[c.name]] for c in schema.columns if c.kind == "number"]
         decimal = settings.decimal or find_decimal_mark(numeric)
         decimal = decimal or (schema.decimal if schema.separator == cells.separator else None)

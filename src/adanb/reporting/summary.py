@@ -64,7 +64,9 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
         ", such as `{recall: 0.8}`," if facts.positive is not None else " to `balanced`"
     )
     advice = "" if _trades_accuracy(score) else f" {advice} to find more."
-    if never := [counts for counts in by_class if not counts.hits]:
+    if unseen := [counts for counts in by_class if not facts.train_counts[counts.label]]:
+        yield f"Only test rows have {_names(facts, unseen)}, so it cannot learn that."
+    if never := [counts for counts in by_class if not counts.hits and counts not in unseen]:
         yield f"It finds none of the test rows of {_names(facts, never)}.{advice}"
         advice = ""
     if seldom := [counts for counts in by_class if 0 < counts.hits < counts.rows / 2]:
