@@ -126,6 +126,12 @@ def test_a_class_with_no_training_row_is_named_without_advice(simulated):
     assert "Only test rows have 'Yes'" in opening(results) and "`threshold`" not in opening(results)
 
 
+@pytest.mark.parametrize(("shares", "advice"), [((0.9, 0.1), "recall"), ((0.1, 0.9), "balanced")])
+def test_the_advised_threshold_favours_the_class_that_is_missed(simulated, shares, advice):
+    warnings = warnings_of(simulated(shares=shares, skill={"nb_ada": 1}))
+    assert advice in next(line for line in warnings if "`threshold`" in line)
+
+
 def test_a_users_names_stay_text(simulated):
     results, name = simulated(skill={"nb_ada": 0}), "<b>*x*</b> [a](b) `c`"
     results.datasets[0].classes, results.datasets[0].leaks = [name, name + "!"], [name]

@@ -60,8 +60,10 @@ def problems(facts: Facts, score: Score) -> Iterator[str]:
                 else "."
             )
 
+    # A goal for recall is the positive class's, and would cost the other class even more rows.
+    misses_positive = any(c.label == facts.positive and c.hits < c.rows / 2 for c in by_class)
     advice = "Set `threshold`" + (
-        ", such as `{recall: 0.8}`," if facts.positive is not None else " to `balanced`"
+        ", such as `{recall: 0.8}`," if misses_positive else " to `balanced`"
     )
     advice = "" if _trades_accuracy(score) else f" {advice} to find more."
     if unseen := [counts for counts in by_class if not facts.train_counts[counts.label]]:
