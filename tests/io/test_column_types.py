@@ -239,6 +239,12 @@ def test_many_classes_and_tiny_ones(read_labels):
     assert read_labels(SCATTERED, types={"y": "category"}).nunique() == 40
 
 
+@pytest.mark.parametrize(("source", "names"), [("model", ["x"]), ("survey", ["x", "label_source"])])
+def test_a_cleaned_tables_label_source_is_no_feature(saved, source, names):
+    dataset = read_dataset(saved(f"x,y,label_source\n5,a,given\n3,b,{source}\n4,,\n"), "y")
+    assert list(dataset.features) == names
+
+
 def test_groups_drops_and_the_summary(saved):
     path = saved("id,home,secret,x,y\n1,h,1,0.5,a\n2,h,2,,b\n3,,3,1,a\n4,,4,2,a\n")
     dataset = read_dataset(path, "y", ReadSettings(group="Home", drop=["secret"]))

@@ -16,6 +16,7 @@ from adanb.columns.values import as_text
 from adanb.io.cells import Cells
 
 _ROWS_WORTH_THREADS = 2_000
+_LABEL_SOURCES = {"given", "checked", "model", "votes"}
 
 
 def read_features(
@@ -31,6 +32,8 @@ def read_features(
             raise NotAFeature(IDENTIFIER)
         if kind is None and headed and position > last_named and _is_mostly_empty(typed):
             raise NotAFeature("unnamed and mostly empty")
+        if kind is None and _is_label_source(name, typed):
+            raise NotAFeature("where each label came from")
         own = replace(typer, notes=[])
         column, values = own.fit(name, typed, kind, headed)
         is_free_number = kind is None and column.is_numeric
@@ -53,6 +56,11 @@ def read_features(
     finally:
         pool.shutdown(cancel_futures=True)
     return columns, features, left_out
+
+
+def _is_label_source(name: str, cells: pa.ChunkedArray) -> bool:
+    """`audit --cleaned` adds this column, which hints at the label and which new rows lack."""
+    return name.endswith("label_source") and {*cells.unique().to_pylist()} <= _LABEL_SOURCES
 
 
 def _is_mostly_empty(cells: pa.ChunkedArray) -> bool:
