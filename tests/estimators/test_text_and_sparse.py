@@ -112,8 +112,8 @@ def test_terms_are_words_and_recurring_pairs_however_they_are_typed():
     vocabulary, terms = Vocabulary.fit_transform(texts)
     names = [[vocabulary.name(term) for term in row.nonzero()[0]] for row in terms.toarray()]
     assert names[1:] == [
-        ["00000", "<start>", "call", "<start> call", "call 00000"],
-        ["<start>", "call", "<start> call"],
+        ["#####", "", "call", "call...", "call #####"],
+        ["", "call", "call..."],
         [],
     ]
     assert {"!", "now"} < set(names[0])

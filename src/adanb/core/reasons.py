@@ -129,8 +129,9 @@ def _main_terms(
 
     found: list[list[str]] = [[] for _ in pairs]
     for place in np.argsort(-effects, kind="stable")[: (effects > 0).sum()].tolist():
-        if len(own := found[rows[place]]) < _MOST_TERMS:
-            own.append(f'"{encoder.sparse.name(terms[place])}"')
+        own = found[rows[place]]
+        if len(own) < _MOST_TERMS and (name := encoder.sparse.name(terms[place])):
+            own.append(f'"{name}"')
     return [", ".join(own) for own in found]
 
 

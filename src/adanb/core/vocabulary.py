@@ -17,6 +17,7 @@ from scipy import sparse
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _WORD_OF_ITS_OWN = rf"([{_UNSPACED}]|[^\pL\pN\pM\s])"  # punctuation too: `£` and `?` say much
 _LONG_NUMBER = r"\pN{5,}"  # a phone or order number recurs only as a kind
+_ANY_NUMBER = "00000"
 _START = "<start>"  # no text has this word, since `<` would stand alone
 _MOST_TERMS = 200_000
 
@@ -64,10 +65,16 @@ class Vocabulary:
         return self._weigh(self._presence(words, rows, len(texts)))
 
     def name(self, term: int) -> str:
-        if term < len(self.words):
-            return self.words[term]
-        pair = divmod(int(self.pairs[term - len(self.words)]), len(self.words))
-        return " ".join(self.words[word] for word in pair)
+        """Return a term for people to read: `call...` opens a text, and `#####` is a long number.
+
+        The start of a text, which every row has, has no name.
+        """
+        n_words = len(self.words)
+        codes = [term] if term < n_words else divmod(int(self.pairs[term - n_words]), n_words)
+        first, *others = (self.words[code].replace(_ANY_NUMBER, "#####") for code in codes)
+        if first == _START:
+            return "".join(f"{word}..." for word in others)
+        return " ".join([first, *others])
 
     @cached_property
     def _word_index(self) -> pd.Index:
@@ -92,7 +99,7 @@ def _tokenise(texts: pd.Series) -> tuple[pa.Array, np.ndarray]:
     """Return all the texts' words end to end, and the row of each."""
     plain = pa.chunked_array(pa.table({"text": texts.astype("str")})[0]).combine_chunks()
     plain = pc.utf8_lower(pc.utf8_normalize(plain, "NFKC"))
-    plain = pc.replace_substring_regex(plain, _LONG_NUMBER, "00000")
+    plain = pc.replace_substring_regex(plain, _LONG_NUMBER, _ANY_NUMBER)
     plain = pc.replace_substring_regex(plain, _WORD_OF_ITS_OWN, r" \1 ")
     plain = pc.utf8_replace_slice(plain, 0, 0, f"{_START} ")
     by_row = pc.utf8_split_whitespace(pc.utf8_rtrim_whitespace(plain))
