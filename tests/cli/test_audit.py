@@ -111,12 +111,28 @@ def test_checks_add_up_when_sheets_and_the_table_are_rearranged(table, capsys, s
     assert np.array_equal(cleaned["x0"], table["x0"])
 
 
-def test_a_check_survives_correcting_the_table(table, capsys):
-    audit(TABLE, "y", FIRST, top=20)
+def test_correcting_the_checked_rows_in_the_table_hides_neither_pattern_nor_rate(table, capsys):
+    table = saved(table.assign(y=table["true"].mask(table["x1"] > 0.3, "No")))
+    audit(TABLE, "y", FIRST, top=120)
     fill(FIRST, table).to_csv(FIRST, index=False)
-    saved(table.assign(y=table["true"]))
-    audit(TABLE, "y", SECOND, checked=[FIRST])
-    assert "Checked: 20 rows" in capsys.readouterr().out
+    audit(TABLE, "y", SECOND, checked=[FIRST], cleaned=CLEANED)
+    best = read(CLEANED)["y"]
+    assert (best != table["true"]).sum() < (table["y"] != table["true"]).sum() / 3
+
+    is_checked = table["id"].isin(read(FIRST)["id"])
+    table = saved(table.assign(y=table["y"].mask(is_checked, table["true"])))
+    capsys.readouterr()
+    with pytest.warns(UserWarning, match="leaves out 30 random rows"):
+        audit(TABLE, "y", SECOND, checked=[FIRST], cleaned=CLEANED)
+    printed = capsys.readouterr().out
+    assert "Checked: 120 rows" in printed and "interval" not in printed
+    assert read(CLEANED)["y"].equals(best)
+
+    fill(SECOND, table).to_csv(SECOND, index=False)
+    with pytest.warns(UserWarning, match="leaves out 30 random rows"):
+        audit(TABLE, "y", Path("third.csv"), checked=[SECOND])
+    low, high = re.search(r"interval (.*)% to (.*)%", capsys.readouterr().out).groups()
+    assert float(low) - 0.1 < 100 * (table["y"] != table["true"]).mean() < float(high)
 
 
 def test_checks_survive_other_columns_but_are_not_guessed_onto_other_rows(table, capsys):

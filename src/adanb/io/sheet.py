@@ -2,7 +2,7 @@
 
 A line's `key` is `v1-<row's key in hex>-<round>-<how>`. `v1` is the format's version. `how` is
 `s` for a suspect, `t` for a test row, or `r` and the size of the table for a row drawn at random.
-With `checked`, that is all that is read back, so lines may be sorted and other columns edited.
+With `checked`, that is all that a check needs, so lines may be sorted and other columns edited.
 """
 
 import re
@@ -108,6 +108,18 @@ def match_checks(
         np.array([int(line.how[1:] or 0) for line in lines], dtype=np.int64),
     )
     return checks.take(rows >= 0), rows >= 0
+
+
+def former_labels(lines: list[Line], keys: np.ndarray, classes: list[str]) -> np.ndarray:
+    """Return the label that each line's row had when it was checked, or -1 if it has it still.
+
+    `keys` are those that the lines' rows have now.
+    """
+    labels = [
+        None if line.key == key else _find_class(line.given, classes)
+        for line, key in zip(lines, keys.tolist(), strict=True)
+    ]
+    return pd.Index(classes).get_indexer(pd.Index(labels, dtype=object))
 
 
 def is_sheet(path: Path) -> bool:

@@ -91,7 +91,8 @@ class Review:
         suspects = others[np.argsort(-worth[others], kind="stable")[: size - n_random]]
         suspects = suspects[np.argsort(-doubts[suspects], kind="stable")]
         bearers = np.flatnonzero(self.votes.labels == labels[self.votes.items])
-        rows = bearers[first_rows(self.votes.items[bearers])]
+        rows = np.full(len(labels), len(self.votes.items))
+        np.minimum.at(rows, self.votes.items[bearers], bearers)
         return Batch(rows[suspects], rows[random])
 
     def count_suspects(self) -> int:

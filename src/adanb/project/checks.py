@@ -12,7 +12,7 @@ import pandas as pd
 from adanb._utils.errors import InputError
 from adanb._utils.wording import counted
 from adanb.core.row_scores import RowScores
-from adanb.io.sheet import Line, match_checks, read_checks, reattach
+from adanb.io.sheet import Line, former_labels, match_checks, read_checks, reattach
 from adanb.noise.checks import Checks
 from adanb.noise.report import CorrectedLabels, NoiseReport
 from adanb.project import paths
@@ -66,10 +66,32 @@ def review_table(
     rows = table.rows
     data = Rows.read(table.features, rows["label"].to_numpy(), groups=rows.get("group"))
     annotators = rows["annotator"].to_numpy() if "annotator" in rows else None
-    review = start_review(data, annotators, seed, row_scores=row_scores)
-    checks, _ = match_checks(lines, rows["key"].to_numpy(), data.classes.tolist())
+    keys, classes = rows["key"].to_numpy(), data.classes.tolist()
+    checks, is_found = match_checks(lines, keys, classes)
+    former = former_labels(list(compress(lines, is_found)), keys[checks.rows], classes)
+    is_edited = (former >= 0) & (former != data.labels[checks.rows])
+
+    # A row that was put right in the table still shows how labels go wrong.
+    as_checked = data.labels.copy()
+    as_checked[checks.rows[is_edited]] = former[is_edited]
+    review = start_review(replace(data, labels=as_checked), annotators, seed, row_scores=row_scores)
+    review.votes.labels = data.labels
+    if is_edited.any():
+        checks = _without_draws(checks, checks.rounds[is_edited].max())
     review.add(checks.take(checks.labels >= 0))  # the models lack a class with no training row
     return data, review
+
+
+def _without_draws(checks: Checks, last_round: int) -> Checks:
+    """A draw samples the labels of its day, and any unchecked one may have been edited since."""
+    is_outdated = (checks.rounds <= last_round) & (checks.drawn_from > 0)
+    if is_outdated.any():
+        warnings.warn(
+            "Checked rows have been relabelled in the table, so the rate of wrong labels leaves "
+            f"out {counted(int(is_outdated.sum()), 'random row')} drawn before that.",
+            stacklevel=2,
+        )
+    return replace(checks, drawn_from=np.where(is_outdated, 0, checks.drawn_from))
 
 
 def report_for_all_rows(dataset: str, table: Table, seed: int) -> NoiseReport | None:
