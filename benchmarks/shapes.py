@@ -1,8 +1,7 @@
-"""Every interface on made-up tables of awkward shapes, to find what grows badly.
+"""Every interface on made-up tables of awkward shapes, to find what is slow.
 
-python benchmarks/shapes.py [SHAPE ...]           # the estimators and the study
-python benchmarks/shapes.py --commands [SHAPE ...]  # audit, every stage, predict and report
-python benchmarks/shapes.py --growth              # Covertype's rows, once and ten times
+python benchmarks/shapes.py [SHAPE ...]             # the estimators and the study
+python benchmarks/shapes.py --commands [SHAPE ...]  # the commands, and every stage
 """
 
 import argparse
@@ -13,8 +12,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from speed import arrays
-from timing import command, once, peak_megabytes, show, stage_seconds
+from timing import command, once, show, stage_seconds
 
 import adanb
 
@@ -62,52 +60,37 @@ def time_estimators(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
 
 
 def time_commands(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
+    def run(words: str) -> float:
+        return once(command("adanb", *words.split()))
+
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         X.assign(label=y).to_csv("table.csv", index=False)
-        target = ("--target", "label")
-        times = {
-            "audit": once(command("adanb", "audit", "table.csv", *target, "--output", "odd.csv")),
-            "init": once(command("adanb", "init", "project", "--data", "table.csv", *target)),
-        }
+        X[:1_000].to_csv("some.csv", index=False)
+        audit = "audit table.csv --target label"
+        times = {"audit": run(f"{audit} --top 100 -o first.csv")}
+        sheet = pd.read_csv("first.csv")
+        sheet.assign(checked=sheet["suggested"]).to_csv("first.csv", index=False)
+        times["audit with checks"] = run(f"{audit} --checked first.csv --cleaned cleaned.csv")
+        times["init"] = run("init project --data table.csv --target label")
         with contextlib.chdir("project"):
             start, stages = time.perf_counter(), stage_seconds().sum(axis=1)
             return times | {
                 "dvc repro": time.perf_counter() - start,
                 **stages.add_prefix("- "),
-                "predict": once(command("adanb", "predict", "../table.csv", "--output", "new.csv")),
-                "report": once(command("adanb", "report")),
+                "predict": run("predict ../table.csv"),
+                "predict --explain, 1,000 rows": run("predict ../some.csv --explain"),
+                "review": run("review"),
+                "export": run("export"),
+                "report": run("report"),
             }
-
-
-def time_growth() -> None:
-    """The longer table is Covertype's rows again and again, with its measurements jittered."""
-    X, y, _, _ = arrays("covertype")
-    X, y = np.tile(X, (10, 1)), np.tile(y, 10)
-    X[:, :10] += np.random.default_rng(0).integers(-5, 6, (len(X), 10), dtype=np.int8)
-    rows = {}
-    models = MODELS | {"10 trees of depth 16": partial(adanb.AdaBoostClassifier, 10, max_depth=16)}
-    for name in "50 stumps", "10 trees of depth 16", "NB", "NB+ADA":
-        fits = [partial(models[name]().fit, X[:size], y[:size]) for size in (len(y) // 10, len(y))]
-        times, peaks = [once(fit) for fit in fits], [peak_megabytes(fit) for fit in fits]
-        rows[name] = {
-            "Seconds": times[1],
-            "Growth in time": times[1] / times[0],
-            "Growth in memory": peaks[1] / peaks[0],
-            "Peak over the float32 table": peaks[1] * 1e6 / X.nbytes,
-        }
-    show("Ten times Covertype's training rows", rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES))
     parser.add_argument("--commands", action="store_true")
-    parser.add_argument("--growth", action="store_true")
     arguments = parser.parse_args()
     time_estimators(*make(200))  # loads the kernels
-    if arguments.growth:
-        time_growth()
-    else:
-        measure = time_commands if arguments.commands else time_estimators
-        times = {name: measure(*make(**SHAPES[name])) for name in arguments.shapes}
-        show("Seconds", pd.DataFrame(times).T.to_dict())
+    measure = time_commands if arguments.commands else time_estimators
+    times = {name: measure(*make(**SHAPES[name])) for name in arguments.shapes}
+    show("Seconds", pd.DataFrame(times).T.to_dict())

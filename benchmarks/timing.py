@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 _ENVIRONMENT = os.environ | {
-    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "PYTHONDONTWRITEBYTECODE": "",  # an installed package has its bytecode
 }
 
 
