@@ -1,7 +1,8 @@
 """Each item's true class and each annotator's mistakes, from their votes and the cells.
 
 This is Dawid and Skene's model (1979), with the prior of each item taken from classifiers that
-did not train on it (Raykar et al., 2010). So it works with one vote an item, too.
+did not train on it (Raykar et al., 2010). So it works with one vote an item, too. Annotators tend
+to err on the same items, so an item's votes are discounted by their design effect (Kish, 1965).
 """
 
 from dataclasses import dataclass
@@ -42,11 +43,20 @@ def weigh_votes(votes: Votes, log_prior: np.ndarray) -> np.ndarray:
     n_slots = (votes.annotators.max() + 1) * k
     counts = votes.counts(k)
     proba = counts / counts.sum(axis=1, keepdims=True)
+
+    def total(by_vote: np.ndarray, bins: np.ndarray = items, size: int = n_items) -> np.ndarray:
+        return np.column_stack([np.bincount(bins, by, size) for by in by_vote.T])
+
+    n_others = np.bincount(items)[:, np.newaxis] - 1
     for _ in range(_ITERATIONS):
-        seen = np.column_stack([np.bincount(slots, by, n_slots) for by in proba[items].T])
-        log_chances = np.log(_confusions(seen.reshape(-1, k, k))).reshape(-1, k)[slots]
-        evidence = np.column_stack([np.bincount(items, by, n_items) for by in log_chances.T])
-        proba = softmax(log_prior + evidence)
+        chances = _confusions(total(proba[items], slots, n_slots).reshape(-1, k, k))
+        # For each true class: whether a vote is right, less how often its annotator is.
+        residuals = (np.eye(k) - np.diagonal(chances, 0, 1, 2)[:, np.newaxis]).reshape(-1, k)[slots]
+        squares = total(residuals**2)
+        covariance = np.sum(proba * (total(residuals) ** 2 - squares))
+        correlation = max(covariance, 0) / (np.sum(proba * squares * n_others) or 1)
+        evidence = total(np.log(chances).reshape(-1, k)[slots])
+        proba = softmax(log_prior + evidence / (1 + n_others * correlation))
     return proba
 
 
