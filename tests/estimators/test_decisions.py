@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, precision_score, recall_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -145,6 +146,12 @@ def test_metadata_routing_leaves_a_pipeline_learner_as_it_is():
     expected = model.fit(X, y).predict_proba(X)
     with config_context(enable_metadata_routing=True):
         np.testing.assert_array_equal(model.fit(X, y).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("kind", [AdaBoostClassifier, AdaNBClassifier, NBAdaClassifier])
+def test_classes_that_are_one_group_each_are_still_learned(kind):
+    X, y = load_iris(return_X_y=True)
+    assert kind(random_state=0).fit(X, y, groups=y).score(X, y) > 0.9
 
 
 def test_a_grid_search_routes_groups_as_the_docs_show(monkeypatch):

@@ -22,11 +22,19 @@ class Fold(NamedTuple):
         return Fold(train, held)
 
 
-def make_folds(
-    labels: np.ndarray, groups: np.ndarray | None, seed: int, n_folds: int = N_FOLDS
-) -> list[Fold]:
-    """Return the folds that have rows on both sides: none, if all rows are one group."""
-    numbers = assign_folds(labels, groups, n_folds, np.random.default_rng(seed))
+def make_folds(labels: np.ndarray, groups: np.ndarray | None, seed: int) -> list[Fold]:
+    """Return an estimator's inner folds: none, if the groups leave it nothing to test."""
+    numbers = assign_folds(labels, groups, N_FOLDS, np.random.default_rng(seed))
+    if groups is not None:
+        # A class within one fold is never held out from a model that knows it.
+        sizes = np.bincount(labels * N_FOLDS + numbers, None, (labels.max() + 1) * N_FOLDS)
+        if (np.count_nonzero(sizes.reshape(-1, N_FOLDS), axis=1) > 1).sum() < 2:
+            return []
+    return as_folds(numbers)
+
+
+def as_folds(numbers: np.ndarray) -> list[Fold]:
+    """Hold out the rows of each fold number in turn, unless they all have the same."""
     present = np.flatnonzero(np.bincount(numbers))
     folds = [Fold(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in present]
     return folds if len(folds) > 1 else []

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adanb.core.folds import Fold, make_folds
+from adanb.core.folds import Fold, as_folds, assign_folds
 
 METHODS = ("holdout", "kfold", "bootstrap")
 
@@ -13,7 +13,7 @@ def resample(
 ) -> list[Fold]:
     """Return the splits of one repeat. A bootstrap's training rows hold repeats."""
     if method == "kfold":
-        return make_folds(labels, groups, seed, n_folds)
+        return as_folds(assign_folds(labels, groups, n_folds, np.random.default_rng(seed)))
     if method == "holdout":
         copies = (~choose_test_rows(labels, groups, test_size, seed)).astype(int)
     else:

@@ -79,7 +79,7 @@ def cross_predict(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows, fold after fold, and their probabilities by models of the other folds."""
     if not (folds := make_folds(data.labels, data.whole_groups, seed)):
-        raise InputError("`threshold` is chosen on held-out rows, but all rows are one group.")
+        raise InputError("`threshold` is chosen on held-out rows, but there are too few groups.")
 
     def predict(fold: Fold) -> np.ndarray:
         train = data.take(fold.train)
