@@ -88,8 +88,11 @@ def review(name: str, seed: int) -> dict[str, float]:
 
     ours = LabelReview(X, given, random_state=seed)
     sizes = np.diff(np.arange(N_BATCHES + 1) * n_checks // N_BATCHES)
+    forecasts_hold = []
     for size in sizes:
         batch = ours.next_rows(size)
+        _, fewest, most = ours.expected_mistakes(batch)
+        forecasts_hold.append(fewest <= (given != true)[batch].sum() <= most)
         ours.record(batch, true[batch])
     _, low, high = ours.noise_rate()
     rate, n_random = n_wrong / len(given), np.round(RANDOM_SHARE * sizes).sum()
@@ -109,6 +112,7 @@ def review(name: str, seed: int) -> dict[str, float]:
         "removed, cleanlab": 1 - (theirs != true).sum() / n_wrong,
         "removed": 1 - (ours.best_labels() != true).sum() / n_wrong,
         "interval holds": low <= rate <= high,
+        "forecast holds": np.mean(forecasts_hold[1:]),  # the first allows for anything
         "width": high - low,
         "binomial width": 2 * 1.96 * np.sqrt(rate * (1 - rate) / n_random),
     }

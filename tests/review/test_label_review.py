@@ -4,6 +4,7 @@ import pytest
 
 from adanb.hybrid.review import LabelReview
 from adanb.io.model_file import load, save
+from adanb.noise.annotators import Votes, weigh_votes
 from adanb.noise.checks import Checks, estimate_rate
 
 
@@ -21,6 +22,9 @@ def test_checks_undo_a_patterned_mistake(patterned, tmp_path):
     assert review.noise_rate()[1:] == (0, 1)
     for _ in range(5):
         rows = review.next_rows(20)
+        _, fewest, most = review.expected_mistakes(rows)
+        assert fewest <= (y != truth)[rows].sum() <= most
+        assert (most - fewest < 20) == bool(asked)
         review.record(rows, truth[rows])
         asked += rows.tolist()
     assert len(set(asked)) == 100
@@ -100,3 +104,22 @@ def test_a_reviewed_models_suspects_keep_the_frames_index(patterned):
     review = LabelReview(pd.DataFrame(X[:100], index=np.arange(100) + 500), y[:100])
     suspects = review.fit_model().noise_report_.suspects()
     assert suspects.index.tolist() == (suspects["row"] + 500).tolist()
+
+
+def test_annotators_who_err_together_count_for_less():
+    rng = np.random.default_rng(0)
+    truth, is_hard = rng.integers(2, size=400), np.arange(400) % 2 == 0
+    items, who = np.divmod(np.arange(400 * 15), 15)
+    is_wrong = rng.random(len(items)) < np.where(is_hard, 0.45, 0.02)[items]
+    proba = weigh_votes(Votes(items, who, truth[items] ^ is_wrong), np.zeros((400, 2)))
+    accuracy = (proba.argmax(axis=1) == truth).mean()
+    assert proba.max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)
+
+
+def test_dates_can_be_checked_as_labels(patterned):
+    X, y, _ = patterned
+    y = np.where(y == "yes", "2020-01-01", "2021-01-01").astype("datetime64[ns]")
+    review = LabelReview(X[:60], y[:60])
+    review.record([0, 1], y[:2])
+    review.record([1, 2], pd.Series(y[1:3]))
+    assert review.noise_rate().high == pytest.approx(57 / 60)

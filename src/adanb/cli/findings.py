@@ -54,11 +54,10 @@ def _describe_checks(review: Review, batch: Batch) -> str:
         for label, true in pairs[:_MOST_PAIRS]
     ]
     if len(rows := np.concatenate(batch)):
-        doubts, best = review.doubts()[rows], review.proba[review.votes.items[rows]].max(axis=1)
+        expected, low, high = review.forecast(rows)
         lines.append(
             f"Checking the next {counted(len(rows), 'row')} should find about "
-            f"{counted(round(doubts.sum()), 'more mistake')}, and change about "
-            f"{(1 - best).sum():,.0f} of the best labels."
+            f"{counted(expected, 'more mistake')} ({low:,} to {high:,})."
         )
     return "\n".join(lines)
 

@@ -79,13 +79,13 @@ class LabelReview:
 
     def record(self, rows: Any, labels: Any) -> None:
         """Take in the true labels of any rows. A missing label leaves its row unchecked."""
-        rows, labels = np.ravel(rows), np.ravel(np.asarray(labels, dtype=object))
+        rows, labels = np.ravel(rows), _as_objects(labels)
         check_consistent_length(rows, labels)
         n_rows = len(self._data)
         if len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n_rows):
             raise ValueError(f"rows must be positions from 0 to {n_rows - 1}.")
         rows, labels = rows[pd.notna(labels)], labels[pd.notna(labels)]
-        code_of = {name: code for code, name in enumerate(self.classes_.tolist())}
+        code_of = {name: code for code, name in enumerate(_as_objects(self.classes_))}
         earlier = self._review.checks
         known = dict(zip(earlier.rows.tolist(), earlier.labels.tolist(), strict=True))
         for row, label in zip(rows.tolist(), labels, strict=True):
@@ -105,6 +105,10 @@ class LabelReview:
         """
         return self._review.rate()
 
+    def expected_mistakes(self, rows: Any) -> tuple[int, int, int]:
+        """Return how many mistakes checking `rows` should find, as `(estimate, low, high)`."""
+        return self._review.forecast(np.asarray(rows, dtype=np.int64))
+
     def best_labels(self) -> np.ndarray:
         """Return a label for each row: the checked one, or else the likeliest."""
         return self.classes_[self._review.best_labels()]
@@ -121,3 +125,10 @@ class LabelReview:
         """Return NB+ADA, with these parameters, trained on each row's likely true labels."""
         model = NBAdaClassifier(random_state=self._seed, n_jobs=self._n_jobs).set_params(**params)
         return model.fit_encoded(self._data, replace(self._review.report(), index=self._index))
+
+
+def _as_objects(labels: Any) -> np.ndarray:
+    """pandas converts NumPy's arrays, since NumPy would turn dates into integers."""
+    if isinstance(labels, np.ndarray):
+        labels = pd.Series(labels.ravel())
+    return np.ravel(np.asarray(labels, dtype=object))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from functools import partial
+from math import ceil, floor
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -66,6 +67,18 @@ def estimate_rate(
     added = np.average(np.maximum(1 - checks.drawn_from[is_random] / n_rows, 0), weights=drawn)
     rates[1:] = (1 - added) * rates[1:] + [0, added]
     return Rate(*np.clip(rates, least, most).tolist())
+
+
+def forecast_mistakes(doubts: np.ndarray, n_checks: int) -> tuple[int, int, int]:
+    """Return how many rows with these `doubts` should prove wrong, and limits on that number.
+
+    The limits allow for chance, and for a model that knows no more than `n_checks` rows can tell.
+    """
+    size = len(doubts)
+    if not (size and n_checks):
+        return round(doubts.sum()), 0, size
+    low, high = _wilson(doubts.mean(), size * n_checks / (size + n_checks))
+    return round(doubts.sum()), max(floor(size * low), 0), min(ceil(size * high), size)
 
 
 def _wilson(share: float, n: float) -> tuple[float, float]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from adanb.core.copies import first_rows, scramble
 from adanb.noise.annotators import Votes
-from adanb.noise.checks import Checks, Rate, estimate_rate
+from adanb.noise.checks import Checks, Rate, estimate_rate, forecast_mistakes
 from adanb.noise.correction import correct_labels
 from adanb.noise.report import CorrectedLabels, NoiseReport
 
@@ -116,6 +116,9 @@ class Review:
         sizes = self._counts[checks.rows].sum(axis=1)
         wrong = sizes - self._counts[checks.rows, checks.labels]
         return estimate_rate(checks, wrong, sizes, len(self.votes.items), self.doubts().mean())
+
+    def forecast(self, rows: np.ndarray) -> tuple[int, int, int]:
+        return forecast_mistakes(self.doubts()[rows], len(self.checks))
 
     def progress(self) -> list[dict[str, Any]]:
         """Return, up to each round, the rows checked, the mistakes among them, and the rate."""
