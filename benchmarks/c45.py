@@ -1,6 +1,7 @@
 """Time C4.5 against Weka's J48, for `speed.py`.
 
-It needs Java and Weka, such as Debian's `weka` package. Neither time includes reading the file.
+It needs liac-arff, Java and Weka, such as Debian's `weka` package. Neither time includes
+reading the file.
 """
 
 import re

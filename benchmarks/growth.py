@@ -78,13 +78,11 @@ def review(rows: int) -> Work:
 
 
 def predict(rows: int) -> Work:
-    X, y = make(rows)
-    return partial(nb_ada().fit(X[:20_000], y[:20_000]).predict, X)
+    return partial(nb_ada().fit(*make(20_000)).predict, make(rows)[0])
 
 
 def reasons(rows: int) -> Work:
-    X, y = make(rows)
-    return partial(explain, nb_ada().fit(X[:10_000], y[:10_000]), X, y)
+    return partial(explain, nb_ada().fit(*make(20_000)), *make(rows))
 
 
 def copies(rows: int) -> Work:

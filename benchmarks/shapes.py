@@ -37,9 +37,10 @@ def make(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Return blobs in the first eight columns, a text column, and a tenth of labels flipped."""
     rng = np.random.default_rng(0)
+    centres = rng.normal(0, np.log(classes), (classes, 8))  # first, to be the same at any size
     y = rng.integers(classes, size=rows)
     cells = rng.standard_normal((rows, columns), dtype=np.float32)
-    cells[:, :8] += rng.normal(0, np.log(classes), (classes, 8))[y]
+    cells[:, :8] += centres[y]
     cells[rng.random(cells.shape, dtype=np.float32) < missing] = np.nan
     names = [f"shop {number}" for number in range(texts)]
     shop = pd.Categorical.from_codes(rng.integers(texts, size=rows), names)

@@ -100,7 +100,9 @@ def hash_rows(table: AnyTable) -> np.ndarray:
         hashes = np.zeros(len(table), dtype=np.uint64)
         columns = _columns(table, slice(None))
         for factor, (cells, _) in zip(_factors(table.shape[1]), columns, strict=True):
-            hashes += scramble(cells) * factor
+            for start in range(0, len(cells), _CELLS_PER_BLOCK):
+                block = slice(start, start + _CELLS_PER_BLOCK)
+                hashes[block] += scramble(cells[block]) * factor
         return hashes
     values, factors = table.values, _factors(table.values.shape[1])
     step = max(_CELLS_PER_BLOCK // len(factors), 1)

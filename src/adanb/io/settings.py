@@ -13,7 +13,7 @@ from adanb.columns.schema import Kind
 class ReadSettings(BaseModel):
     """Optional settings of one file. A column is given by its name or its position."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     types: dict[str | StrictInt, Kind] = {}
     drop: list[str | StrictInt] = []

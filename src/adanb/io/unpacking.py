@@ -24,7 +24,6 @@ _OPENERS: dict[str, Any] = {
     ".zst": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.error)
-_ASCII_SAMPLE = 1 << 16  # enough to tell plain text from UTF-16 or binary
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # One for each script: given two Latin code pages, chardet takes `£` for `Ł`.
 _CODE_PAGES = ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
@@ -80,17 +79,17 @@ def to_utf8(content: bytes, encoding: str | None, code_page: str | None) -> tupl
 
     With no `encoding`, it is taken to be Unicode or `code_page`.
     """
+    if encoding in (None, "ascii") and content.isascii() and b"\0" not in content:
+        return content, "ascii"  # spares loading chardet's language models
     pages = [code_page] if code_page else _CODE_PAGES
     encoding = encoding or chardet.detect(
         content,
-        max_bytes=_ASCII_SAMPLE if content.isascii() else len(content) + 1,
+        max_bytes=len(content) + 1,
         include_encodings=_UNICODE + pages,
         no_match_encoding=pages[0],
     ).get("encoding")
     if encoding is None:
         raise InputError("it is not text. Workbooks end in .xlsx, and Parquet files in .parquet.")
-    if encoding == "ascii" and content.isascii():
-        return content, encoding
     try:  # files that were joined have a byte order mark each
         return content.decode(encoding).replace("\ufeff", "").encode(), encoding
     except (UnicodeError, LookupError):

@@ -124,8 +124,9 @@ def _medians_and_widths(cells: np.ndarray, weights: np.ndarray) -> tuple[np.ndar
 def _medians(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return each column's weighted median. numpy's loops over columns that have missing cells."""
     cells = np.ascontiguousarray(cells.T)
-    order, columns = np.argsort(cells), np.arange(len(cells))
-    is_present = np.arange(len(weights)) < (~np.isnan(cells)).sum(axis=1, keepdims=True)
+    is_missing, columns = np.isnan(cells), np.arange(len(cells))
+    order = np.argsort(np.where(is_missing, np.inf, cells))  # a NaN makes sorting much slower
+    is_present = np.arange(len(weights)) < (~is_missing).sum(axis=1, keepdims=True)
     below = np.cumsum(weights[order] * is_present, axis=1)
     return cells[columns, order[columns, (below >= below[:, -1:] / 2).argmax(axis=1)]]
 

@@ -27,7 +27,7 @@ class StudyFile(ReadSettings):
 class StudyParams(BaseModel):
     """The arguments of `run_study`. A data set with no file is the pipeline's of that name."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     datasets: dict[str, StudyFile | None] = Field(min_length=1)
     classifiers: dict[str, str | dict[str, Any]] = Field(min_length=1)
