@@ -23,12 +23,13 @@ class Fold(NamedTuple):
 
 
 def make_folds(labels: np.ndarray, groups: np.ndarray | None, seed: int) -> list[Fold]:
-    """Return an estimator's inner folds: none, if the groups leave it nothing to test."""
+    """Return an estimator's inner folds: none, if the groups keep most rows from a test."""
     numbers = assign_folds(labels, groups, N_FOLDS, np.random.default_rng(seed))
     if groups is not None:
         # A class within one fold is never held out from a model that knows it.
         sizes = np.bincount(labels * N_FOLDS + numbers, None, (labels.max() + 1) * N_FOLDS)
-        if (np.count_nonzero(sizes.reshape(-1, N_FOLDS), axis=1) > 1).sum() < 2:
+        is_spread = np.count_nonzero(sizes.reshape(-1, N_FOLDS), axis=1) > 1
+        if is_spread[labels].mean() <= 0.5:
             return []
     return as_folds(numbers)
 
