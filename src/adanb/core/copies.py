@@ -74,17 +74,22 @@ def describe_copies(table: AnyTable, labels: np.ndarray) -> list[str]:
 def find_annotator_column(frame: pd.DataFrame, labels: np.ndarray) -> str | None:
     """Return a column without which most rows are copies, some with conflicting labels."""
     hashes = hash_rows(frame)
-    n_items = find_copies(frame, hashes).max() + 1
+    n_items, factors = find_copies(frame, hashes).max() + 1, _factors(frame.shape[1])
     for position, (cells, _) in enumerate(_columns(frame, slice(None))):
-        if frame.shape[1] > 1 and 2 * len(pd.unique(cells)) <= len(frame):
-            others = hashes - scramble(cells) * _factors(frame.shape[1])[position]
-            if 2 * len(pd.unique(others)) <= n_items:
-                items = find_copies(frame.drop(columns=frame.columns[position]), others)
-                if 2 * (items.max() + 1) <= n_items and any(
-                    labels != labels[first_rows(items)][items]
-                ):
-                    return str(frame.columns[position])
+        others = hashes - scramble(cells) * factors[position]
+        if frame.shape[1] > 1 and _about_distinct(others) <= 0.6 * n_items:
+            items = find_copies(frame.drop(columns=frame.columns[position]), others)
+            has_conflicts = (labels != labels[first_rows(items)][items]).any()
+            recurs = 2 * len(pd.unique(cells)) <= len(frame)
+            if 2 * (items.max() + 1) <= n_items and recurs and has_conflicts:
+                return str(frame.columns[position])
     return None
+
+
+def _about_distinct(hashes: np.ndarray) -> int:
+    """Estimate the number of distinct hashes from the lowest, which are a fair sample."""
+    step = 1 + len(hashes) // _CELLS_PER_BLOCK
+    return step * len(pd.unique(hashes[hashes <= np.iinfo(np.uint64).max // step]))
 
 
 def first_rows(items: np.ndarray) -> np.ndarray:

@@ -89,8 +89,9 @@ def _auc_by_row(is_hit: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Return the AUC plus each row's influence on it (DeLong et al., 1988). The mean is the AUC."""
     from sklearn import metrics  # late, so that `decisions_only` does without it
 
-    false_rates, true_rates, thresholds = metrics.roc_curve(is_hit, scores, drop_intermediate=False)
-    auc, at = metrics.auc(false_rates, true_rates), np.searchsorted(-thresholds, -scores)
+    false_rates, true_rates, _ = metrics.roc_curve(is_hit, scores, drop_intermediate=False)
+    auc = metrics.auc(false_rates, true_rates)
+    at = 1 + np.unique(-scores, return_inverse=True)[1]  # each row's point on the curve
     # The share of the other side's rows that a row is ranked rightly against; a tie counts half.
     of_hit = 1 - (false_rates[at] + false_rates[at - 1]) / 2
     of_other = (true_rates[at] + true_rates[at - 1]) / 2

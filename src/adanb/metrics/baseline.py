@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
+from adanb.core.blas import one_blas_thread
 from adanb.metrics.outcomes import column_kind
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 50_000_000
@@ -51,7 +52,7 @@ def fit_baseline(features: pd.DataFrame, labels: np.ndarray) -> tuple[Pipeline, 
     # Single precision halves the time, and the solver stops long before it would matter.
     single = FunctionTransformer(lambda cells: cells.astype(np.float32))
     model = make_pipeline(columns, single, LogisticRegression(max_iter=200))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with one_blas_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "The number of unique classes")
         return model.fit(features, labels), len(rows)
 
