@@ -18,6 +18,7 @@ from adanb._utils.errors import InputError
 from adanb._utils.files import write_text
 from adanb._utils.progress import announce, enable_progress
 from adanb.project import paths
+from adanb.project.fork_server import delegate_stage
 from adanb.project.startup import cut_overheads, exiting_at_once
 
 
@@ -42,10 +43,13 @@ def talking_to_user() -> Iterator[None]:
             raise
 
 
-def run(main: Callable[..., None]) -> None:
-    """Call a stage's `main` with the script's arguments."""
+def run(main: Callable[..., None], *, has_workers: bool = False) -> None:
+    """Call a stage's `main` with the script's arguments. A fork would wait for idle workers."""
     require_same_version()
-    with exiting_at_once(main.__module__ == "__main__"), talking_to_user():
+    is_script = main.__module__ == "__main__"
+    if is_script and not has_workers:
+        delegate_stage()
+    with exiting_at_once(is_script), talking_to_user():
         main(*sys.argv[1:])
 
 

@@ -1,0 +1,123 @@
+"""Importing the scientific libraries once for each `dvc repro`, and not once for each stage.
+
+On a small table those imports are most of a stage's time. So the first stage leaves a process
+that has made them, and each later script runs in a fork of it, much as under `multiprocessing`'s
+fork server. It serves one run of DVC, and ends with it.
+"""
+
+import gc
+import json
+import os
+import runpy
+import signal
+import socket
+import sys
+import zlib
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from adanb.project.startup import cut_overheads
+
+# None is adanb's own, or an edit during a run would be in dvc.lock but not in the results.
+_LIBRARIES = [
+    *("numba", "pandas", "pyarrow.compute", "pydantic.main", "ruamel.yaml", "scipy.optimize"),
+    *("sklearn.compose", "sklearn.linear_model", "sklearn.metrics"),
+]
+_SWITCH = "ADANB_FORK_SERVER"
+_OUTPUTS = [1, 2]
+_STARTED = b"."
+_IDLE_SECONDS = 30  # in case DVC is a library in a program that lives on
+
+
+def delegate_stage() -> None:
+    """Run this script in a fork and exit as it did, or else return for it to run here."""
+    is_plain_stage = "DVC_STAGE" in os.environ and sys.orig_argv[1:] == sys.argv
+    # On other systems, these libraries are not safe to fork.
+    if not is_plain_stage or sys.platform != "linux" or os.environ.get(_SWITCH) == "0":
+        return
+    address = _address()
+    with socket.socket(socket.AF_UNIX) as server:
+        if _request(server, address):
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # the fork answers Ctrl-C
+            status = int(server.recv(16) or -signal.SIGKILL)
+            sys.exit(status if status >= 0 else f"Error: {signal.strsignal(-status)}.")
+    with suppress(OSError):  # as on a file system that holds no sockets
+        _start_server(address)
+
+
+def _address() -> Path:
+    """Name a socket that only this run of DVC will use, with this Python and environment."""
+    environment = sorted((os.environ | {"DVC_STAGE": ""}).items())
+    key = zlib.crc32(ascii([sys.executable, sys.path, Path.cwd(), environment]).encode())
+    root = os.path.relpath(os.environ.get("DVC_ROOT", "."))  # a socket's path must be short
+    return Path(root, ".dvc", "tmp", f"adanb-{os.getppid()}-{key:08x}")
+
+
+def _request(server: socket.socket, address: Path) -> bool:
+    """Return whether a fork has taken the script."""
+    try:
+        server.connect(str(address))
+        message = json.dumps([sys.argv, os.environ["DVC_STAGE"]])
+        socket.send_fds(server, [message.encode()], _OUTPUTS)
+        return server.recv(1) == _STARTED
+    except OSError:
+        return False
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _start_server(address: Path) -> None:
+    dvc = os.pidfd_open(os.getppid())  # it becomes readable when DVC ends
+    with socket.socket(socket.AF_UNIX) as listener:
+        address.unlink(missing_ok=True)
+        listener.bind(str(address))
+        address.chmod(0o600)
+        listener.listen()
+        if os.fork() == 0:
+            _serve(listener, dvc, address)
+
+
+def _serve(listener: socket.socket, dvc: int, address: Path) -> NoReturn:
+    """Any failure here ends the server, and the stages then run as they would without it."""
+    try:
+        on_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        _redirect([os.open(os.devnull, os.O_WRONLY) for _ in _OUTPUTS])
+        from multiprocessing import connection, get_context  # late, as each stage imports this file
+
+        cut_overheads()
+        for name in _LIBRARIES:
+            import_module(name)
+        gc.freeze()  # or each fork would copy the memory that its collector visits
+        while connection.wait([listener, dvc], _IDLE_SECONDS) == [listener]:
+            with listener.accept()[0] as stage:
+                message, outputs, *_ = socket.recv_fds(stage, 1 << 16, len(_OUTPUTS))
+                request = stage, message, outputs, on_ctrl_c
+                fork = get_context("fork").Process(target=_run, args=request)
+                fork.start()
+                for output in outputs:
+                    os.close(output)
+                if fork.sentinel not in connection.wait([fork.sentinel, stage]):
+                    fork.kill()  # as the stage's own process was
+                fork.join()
+                stage.sendall(str(fork.exitcode).encode())
+    finally:
+        with suppress(OSError):
+            address.unlink()
+        os._exit(0)
+
+
+def _run(stage: socket.socket, message: bytes, outputs: list[int], on_ctrl_c: Any) -> None:
+    sys.argv, os.environ["DVC_STAGE"] = json.loads(message)
+    os.environ[_SWITCH] = "0"
+    signal.signal(signal.SIGINT, on_ctrl_c)
+    stage.sendall(_STARTED)
+    _redirect(outputs)
+    runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+def _redirect(files: list[int]) -> None:
+    for file, output in zip(files, _OUTPUTS, strict=True):
+        os.dup2(file, output)
+        os.close(file)

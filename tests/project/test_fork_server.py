@@ -1,0 +1,112 @@
+"""A stage that runs in a fork must not be told from one that has a process of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the server")
+
+STAGE = """
+import os, sys, time
+from adanb.project.stage import run
+
+def main(action):
+    print(os.getpid(), "sklearn" in sys.modules, os.environ["DVC_STAGE"], flush=True)
+    if action == "fail":
+        raise OSError("no luck")
+    if action == "crash":
+        os.kill(os.getpid(), 9)
+    if action == "wait":
+        time.sleep(60)
+
+run(main)
+"""
+# It stands in for DVC, and prints each stage's process and then its exit status.
+DVC = """
+import os, signal, subprocess, sys
+for action in sys.argv[1:]:
+    stage = subprocess.Popen(
+        [sys.executable, "stage.py", action], env=os.environ | {"DVC_STAGE": action}
+    )
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    print(stage.pid, file=sys.stderr, flush=True)
+    print(stage.wait(), flush=True)
+    signal.signal(signal.SIGINT, handler)
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(".dvc/tmp").mkdir(parents=True)
+    Path("stage.py").write_text(STAGE)
+
+
+@contextmanager
+def repro(*actions):
+    with subprocess.Popen(
+        [sys.executable, "-c", DVC, *actions],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as dvc:
+        yield dvc
+
+
+def outcomes(*actions):
+    """Return whether each stage found the libraries imported, its name and its status."""
+    with repro(*actions) as dvc:
+        printed, errors = dvc.communicate(timeout=60)
+    words = printed.split()
+    return list(zip(words[1::4], words[2::4], words[3::4], strict=True)), errors
+
+
+def until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_forks_report_as_stages_do_and_the_server_ends_with_dvc():
+    found, errors = outcomes("first", "fail", "crash", "last")
+    assert found == [
+        ("False", "first", "0"),
+        ("True", "fail", "1"),
+        ("True", "crash", "1"),
+        ("True", "last", "0"),
+    ]
+    assert "Error: no luck" in errors and "Error: Killed" in errors
+    until(lambda: not any(Path(".dvc/tmp").iterdir()))
+
+
+@pytest.mark.parametrize("cause", ["switched off", "no place for a socket"])
+def test_stages_run_without_a_server(monkeypatch, cause):
+    if cause == "switched off":
+        monkeypatch.setenv("ADANB_FORK_SERVER", "0")
+    else:
+        Path(".dvc/tmp").rmdir()
+    assert outcomes("first", "last")[0] == [("False", "first", "0"), ("False", "last", "0")]
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+def test_stopping_a_stage_stops_its_fork(how):
+    with repro("first", "wait") as dvc:
+        fork = int([dvc.stdout.readline() for _ in range(3)][-1].split()[0])
+        stage = int([dvc.stderr.readline() for _ in range(2)][-1])
+        assert fork != stage
+        if how == "Ctrl-C":
+            os.killpg(dvc.pid, signal.SIGINT)
+        else:
+            os.kill(stage, signal.SIGKILL)
+        assert int(dvc.stdout.readline()) == (130 if how == "Ctrl-C" else -signal.SIGKILL)
+        until(lambda: not Path(f"/proc/{fork}").exists())
+        assert dvc.stderr.read() == ""
