@@ -51,8 +51,8 @@ class Checkout:
 
     def time_paper(self) -> dict[str, float]:
         """The few kernels that only long tables need are compiled within this time."""
-        shutil.copytree(self.root / "src", "paper/src", ignore=shutil.ignore_patterns("__py*"))
-        Path("paper/.dvc").mkdir()
+        Path("paper/.dvc").mkdir(parents=True)
+        Path("paper/src").symlink_to(self.root / "src")  # a copy would compile every kernel again
         for name in "dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitignore":
             shutil.copy(self.root / name, Path("paper", name))
         with contextlib.chdir("paper"):

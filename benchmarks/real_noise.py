@@ -5,12 +5,14 @@
 `real_data.py` says where the data is. The person who checks a row is played by its true label.
 cleanlab ranks by 5-fold probabilities from logistic regression, on scaled and one-hot columns.
 Its review corrects the worst tenth of its ranking and trains NB+ADA on the result.
+The part `review` also draws docs/review.png.
 """
 
 import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from adanb import NBAdaClassifier, flip_labels
 from adanb.hybrid.review import LabelReview
 from adanb.noise.review import RANDOM_SHARE
+from adanb.reporting.style import PALETTE, drawing
 
 SETS = [
     *("crowd_income94", "crowd_labelme", "crowd_sentiment", "rules_sms", "rules_trec"),
@@ -148,18 +151,44 @@ def batch_seconds() -> Iterator[float]:
         yield time.perf_counter() - start
 
 
-def show(measure: Callable[[str, int], dict[str, float]], names: list[str]) -> None:
+def show(measure: Callable[[str, int], dict[str, float]], names: list[str]) -> pd.DataFrame:
     means = {name: pd.DataFrame(measure(name, seed) for seed in SEEDS).mean() for name in names}
     table = 100 * pd.DataFrame(means).T
     table.loc["Mean"] = table.mean()
     print(f"{measure.__name__} (%)\n{table.round(1).to_string()}\n", flush=True)
+    return table
+
+
+def draw_review(table: pd.DataFrame) -> None:
+    series = {
+        "accuracy, no checks": ("No checks", "|", PALETTE[7]),
+        "accuracy, cleanlab": ("A tenth checked, with cleanlab", "s", PALETTE[1]),
+        "accuracy": ("A tenth checked, with adanb", "o", PALETTE[0]),
+        "accuracy, all true": ("Every label true", "|", PALETTE[6]),
+    }
+    with drawing(Path(__file__).parents[1] / "docs/review.png", 8.0, 3.3) as figure:
+        axes, places = figure.add_subplot(), np.arange(len(table))
+        ends = table["accuracy, no checks"], table["accuracy, all true"]
+        axes.hlines(places, *ends, color="#CCCCCC", zorder=1)
+        for column, (label, marker, colour) in series.items():
+            size = 11 if marker == "|" else 6
+            axes.plot(table[column], places, marker, color=colour, markersize=size, label=label)
+        axes.set_yticks(places, table.index)
+        axes.invert_yaxis()
+        axes.grid(axis="x")
+        axes.set_xlabel("NB+ADA's accuracy against true test labels (%)")
+        figure.suptitle("What checking a tenth of the labels gains, on real mistakes")
+        figure.legend(loc="outside lower center", ncols=4)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = sys.argv[1:] or ["unchecked", "review", "votes", "speed"]
-    for measure, names in ((unchecked, SETS), (review, SETS), (votes, VOTES)):
-        if measure.__name__ in parts:
-            show(measure, names)
+    if "unchecked" in parts:
+        show(unchecked, SETS)
+    if "review" in parts:
+        draw_review(show(review, SETS))
+    if "votes" in parts:
+        show(votes, VOTES)
     if "speed" in parts:
         print("Seconds for each batch at 50,000 rows:", np.round(list(batch_seconds()), 2))
