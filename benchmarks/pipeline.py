@@ -50,15 +50,19 @@ class Checkout:
             }
 
     def time_paper(self) -> dict[str, float]:
-        """The few kernels that only long tables need are compiled within this time."""
-        Path("paper/.dvc").mkdir(parents=True)
-        Path("paper/src").symlink_to(self.root / "src")  # a copy would compile every kernel again
-        for name in "dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitignore":
-            shutil.copy(self.root / name, Path("paper", name))
-        with contextlib.chdir("paper"):
-            self.run("git", "init")
+        with contextlib.chdir(self._copy("compiling")):  # the kernels that only long tables need
+            self.run("dvc", "repro", "train_adaboost@adult-tuned")
+        with contextlib.chdir(self._copy("paper")):
             self.run("dvc", "repro", "download")
             return {"Full dvc repro on the paper's data": self.run("dvc", "repro")}
+
+    def _copy(self, name: str) -> str:
+        Path(name, ".dvc").mkdir(parents=True)
+        Path(name, "src").symlink_to(self.root / "src")  # a copy would compile every kernel again
+        for file in "dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitignore":
+            shutil.copy(self.root / file, Path(name, file))
+        self.run("git", "init", name)
+        return name
 
 
 def time_commands(baseline: Path | None, with_paper: bool) -> None:

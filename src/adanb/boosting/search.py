@@ -14,7 +14,7 @@ from adanb.boosting.hyperparameters import Hyperparameters
 from adanb.boosting.rounds import Round
 from adanb.boosting.validation import CandidateResult, EarlyStopping, FitContext, Run, advance
 from adanb.core.calibration import Blend
-from adanb.core.folds import Fold, held_rows
+from adanb.core.folds import Fold, halves, held_rows
 
 FEWEST_ROWS = 40  # with fewer, held-out rows say nothing
 # Validation stops adding folds at this many held-out rows. Labels of two classes say least.
@@ -24,6 +24,7 @@ _MOST_HELD_ROWS = 12_000
 _MOST_SEARCH_ROWS = 40_000
 _SMALL = 3_000  # up to here, it is cheap to grow every candidate that helps, and it helps most
 # Above this, a model loses nothing by leaving the held-out rows out, so it is not grown twice.
+# Each half of the rows is then also enough to judge the other.
 _LARGE = 150_000
 _LEAST_SHARE = 0.2  # of the blend, for a candidate to be worth growing
 _LEAST_JUDGE_SHARE = 0.05  # a second kind of tree helps to tell slips from overlap
@@ -67,7 +68,8 @@ class Search:
             self._validation_folds, self._unscored_folds = folds[:n_folds], folds[n_folds:]
         else:
             sample = folds[0].sampled(context.seed, _MOST_SEARCH_ROWS, _MOST_HELD_ROWS)
-            self._validation_folds, self._unscored_folds = [sample], folds
+            self._validation_folds = [sample]
+            self._unscored_folds = halves(folds) if self._n_rows > _LARGE else folds
         self._held = held_rows(self._validation_folds)
 
     @cached_property
@@ -141,15 +143,12 @@ class Search:
         scores = np.empty((self._n_rows, len(context.data.classes)), dtype=np.float32)
         scores[self._held] = winner.scores
         folds = [fold.sampled(context.seed, _MOST_JUDGE_ROWS) for fold in self._unscored_folds]
-        most_share = _MOST_JUDGE_TREE_ROWS / min(len(self.folds[0].train), _MOST_JUDGE_ROWS)
-        settings = _thinned(winner.settings, most_share)
-        # A run's working memory grows with the table, so a large one has few at a time.
-        n_at_once = context.threads.count if self._n_rows > _LARGE else len(self.folds)
-        for first in range(0, len(folds), n_at_once):
-            runs = [Run(context, settings, fold) for fold in folds[first : first + n_at_once]]
-            advance(dict.fromkeys(runs, settings.n_estimators), context.threads, "Judging")
-            for run in runs:
-                scores[run.held] = run.scores
+        most_share = _MOST_JUDGE_TREE_ROWS / max((len(fold.train) for fold in folds), default=1)
+        runs = [Run(context, _thinned(winner.settings, most_share), fold) for fold in folds]
+        if runs:
+            advance(dict.fromkeys(runs, winner.settings.n_estimators), context.threads, "Judging")
+        for run in runs:
+            scores[run.held] = run.scores
         return scores
 
     def _select(

@@ -45,6 +45,12 @@ def held_rows(folds: Sequence[Fold]) -> np.ndarray:
     return np.concatenate([fold.held for fold in folds])
 
 
+def halves(folds: Sequence[Fold]) -> list[Fold]:
+    """Merge two or more folds into two."""
+    first, second = (np.sort(held_rows(folds[start::2])) for start in (0, 1))
+    return [Fold(second, first), Fold(first, second)]
+
+
 def assign_folds(
     labels: np.ndarray, groups: np.ndarray | None, n_folds: int, rng: np.random.Generator
 ) -> np.ndarray:
