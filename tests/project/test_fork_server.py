@@ -1,6 +1,7 @@
 """A stage that runs in a fork must not be told from one that has a process of its own."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+import adanb
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the server")
 
@@ -22,6 +25,8 @@ def main(action):
         raise OSError("no luck")
     if action == "crash":
         os.kill(os.getpid(), 9)
+    if action == "edit":
+        os.utime(sys.modules["adanb"].__file__)
     if action == "wait":
         time.sleep(60)
 
@@ -86,6 +91,12 @@ def test_forks_report_as_stages_do_and_the_server_ends_with_dvc():
     ]
     assert "Error: no luck" in errors and "Error: Killed" in errors
     until(lambda: not any(Path(".dvc/tmp").iterdir()))
+
+
+def test_an_edit_during_a_run_is_not_served_from_memory():
+    shutil.copytree(Path(adanb.__file__).parent, "adanb")
+    found, _ = outcomes("first", "edit", "last")
+    assert [is_preloaded for is_preloaded, _, _ in found] == ["False", "True", "False"]
 
 
 @pytest.mark.parametrize("cause", ["switched off", "no place for a socket"])

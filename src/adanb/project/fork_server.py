@@ -1,4 +1,4 @@
-"""Importing the scientific libraries once for each `dvc repro`, and not once for each stage.
+"""Importing adanb and its libraries once for each `dvc repro`, and not once for each stage.
 
 On a small table those imports are most of a stage's time. So the first stage leaves a process
 that has made them, and each later script runs in a fork of it, much as under `multiprocessing`'s
@@ -20,10 +20,9 @@ from typing import Any, NoReturn
 
 from adanb.project.startup import cut_overheads
 
-# None is adanb's own, or an edit during a run would be in dvc.lock but not in the results.
-_LIBRARIES = [
-    *("numba", "pandas", "pyarrow.compute", "pydantic.main", "ruamel.yaml", "scipy.optimize"),
-    *("sklearn.compose", "sklearn.linear_model", "sklearn.metrics"),
+_PRELOADED = [
+    *("adanb.hybrid.classifiers", "adanb.metrics.baseline", "adanb.project.checks"),
+    *("adanb.project.preparing", "adanb.project.training"),
 ]
 _SWITCH = "ADANB_FORK_SERVER"
 _OUTPUTS = [1, 2]
@@ -34,7 +33,7 @@ _IDLE_SECONDS = 30  # in case DVC is a library in a program that lives on
 def delegate_stage() -> None:
     """Run this script in a fork and exit as it did, or else return for it to run here."""
     is_plain_stage = "DVC_STAGE" in os.environ and sys.orig_argv[1:] == sys.argv
-    # On other systems, these libraries are not safe to fork.
+    # On other systems, those libraries are not safe to fork.
     if not is_plain_stage or sys.platform != "linux" or os.environ.get(_SWITCH) == "0":
         return
     address = _address()
@@ -48,9 +47,10 @@ def delegate_stage() -> None:
 
 
 def _address() -> Path:
-    """Name a socket that only this run of DVC will use, with this Python and environment."""
+    """Name a socket for this run of DVC. Another Python, environment or source gets another."""
     environment = sorted((os.environ | {"DVC_STAGE": ""}).items())
-    key = zlib.crc32(ascii([sys.executable, sys.path, Path.cwd(), environment]).encode())
+    edited = [file.stat().st_mtime_ns for file in Path(__file__).parents[1].rglob("*.py")]
+    key = zlib.crc32(ascii([sys.executable, sys.path, Path.cwd(), environment, edited]).encode())
     root = os.path.relpath(os.environ.get("DVC_ROOT", "."))  # a socket's path must be short
     return Path(root, ".dvc", "tmp", f"adanb-{os.getppid()}-{key:08x}")
 
@@ -87,7 +87,7 @@ def _serve(listener: socket.socket, dvc: int, address: Path) -> NoReturn:
         from multiprocessing import connection, get_context  # late, as each stage imports this file
 
         cut_overheads()
-        for name in _LIBRARIES:
+        for name in _PRELOADED:
             import_module(name)
         gc.freeze()  # or each fork would copy the memory that its collector visits
         while connection.wait([listener, dvc], _IDLE_SECONDS) == [listener]:
