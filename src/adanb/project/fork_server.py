@@ -27,6 +27,7 @@ _PRELOADED = [
 _SWITCH = "ADANB_FORK_SERVER"
 _OUTPUTS = [1, 2]
 _STARTED = b"."
+_POLL_SECONDS = 0.1
 _IDLE_SECONDS = 30  # in case DVC is a library in a program that lives on
 
 
@@ -69,7 +70,7 @@ def _request(server: socket.socket, address: Path) -> bool:
 
 
 def _start_server(address: Path) -> None:
-    dvc = os.pidfd_open(os.getppid())  # it becomes readable when DVC ends
+    dvc = Path("/proc", str(os.getppid()))
     with socket.socket(socket.AF_UNIX) as listener:
         address.unlink(missing_ok=True)
         listener.bind(str(address))
@@ -79,7 +80,7 @@ def _start_server(address: Path) -> None:
             _serve(listener, dvc, address)
 
 
-def _serve(listener: socket.socket, dvc: int, address: Path) -> NoReturn:
+def _serve(listener: socket.socket, dvc: Path, address: Path) -> NoReturn:
     """Any failure here ends the server, and the stages then run as they would without it."""
     try:
         on_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -90,8 +91,8 @@ def _serve(listener: socket.socket, dvc: int, address: Path) -> NoReturn:
         for name in _PRELOADED:
             import_module(name)
         gc.freeze()  # or each fork would copy the memory that its collector visits
-        while connection.wait([listener, dvc], _IDLE_SECONDS) == [listener]:
-            with listener.accept()[0] as stage:
+        while stage := _next_stage(listener, dvc):
+            with stage:
                 message, outputs, *_ = socket.recv_fds(stage, 1 << 16, len(_OUTPUTS))
                 request = stage, message, outputs, on_ctrl_c
                 fork = get_context("fork").Process(target=_run, args=request)
@@ -106,6 +107,17 @@ def _serve(listener: socket.socket, dvc: int, address: Path) -> NoReturn:
         with suppress(OSError):
             address.unlink()
         os._exit(0)
+
+
+def _next_stage(listener: socket.socket, dvc: Path) -> socket.socket | None:
+    """Return a stage's connection, or None once DVC has ended or been idle for long."""
+    listener.settimeout(_POLL_SECONDS)
+    for _ in range(round(_IDLE_SECONDS / _POLL_SECONDS)):
+        if not dvc.exists():
+            break
+        with suppress(TimeoutError):
+            return listener.accept()[0]
+    return None
 
 
 def _run(stage: socket.socket, message: bytes, outputs: list[int], on_ctrl_c: Any) -> None:
