@@ -52,3 +52,10 @@ def test_typical_cells_do_not_follow_the_order_of_the_rows():
     X = np.random.default_rng(0).normal(size=(400, 3)) + np.outer(y, [6, 0, 0])
     reasons = explain(NaiveBayesClassifier().fit(X, y), X, y)
     assert np.mean([reason.startswith("x0") for reason in reasons]) > 0.95
+
+
+def test_a_very_wide_table_is_explained_by_the_column_that_matters():
+    X = np.random.default_rng(0).normal(size=(200, 600))
+    y = (X[:, 500] > 0).astype(int)
+    model = AdaBoostClassifier(5, max_depth=1).fit(X, y)
+    assert all(reason.startswith("x500 = ") for reason in explain(model, X[:5], y[:5]))

@@ -19,8 +19,9 @@ from adanb.core.features import Features
 _MOST_REASONS = _MOST_TERMS = 3
 _LEAST_SHARE = 0.1  # of the row's largest effect
 _MOST_COLUMNS = 25  # of a wider table, those with most effect on a few rows are tried on all
-_SCREENING_ROWS = 20
+_SCREENING_ROWS, _MOST_SCREENED_COLUMNS = 20, 200
 _CELLS_PER_BATCH = 1_000_000
+_FEWEST_ROWS_PER_BATCH = 1000  # each call of a wide model has a large fixed cost
 _LONGEST_CELL = 40
 
 
@@ -44,10 +45,14 @@ def explain(
     pairs = np.column_stack([towards, against])
 
     columns = np.arange(len(encoder.names))
+    # Trying every column would take time quadratic in their number.
+    if len(importances := getattr(model, "feature_importances_", np.empty(0))) == len(columns):
+        columns = np.sort(np.argsort(-importances, kind="stable")[:_MOST_SCREENED_COLUMNS])
     if len(columns) > _MOST_COLUMNS:
         some = slice(None, None, -(-len(pairs) // _SCREENING_ROWS))
         effects = _column_effects(model, features.take(some), pairs[some], columns)
-        columns = np.sort(np.argsort(-abs(effects).mean(axis=0), kind="stable")[:_MOST_COLUMNS])
+        largest = np.argsort(-abs(effects).mean(axis=0), kind="stable")[:_MOST_COLUMNS]
+        columns = columns[np.sort(largest)]
     effects = _column_effects(model, features, pairs, columns)
     main = np.argsort(-effects, axis=1, kind="stable")[:, :_MOST_REASONS]
     sizes = np.take_along_axis(effects, main, axis=1)
@@ -100,7 +105,7 @@ def _column_effects(
 
     n_rows, n_trials = len(pairs), len(which)
     odds = np.empty(n_rows * n_trials)
-    batch = 1 + _CELLS_PER_BATCH // len(encoder.names)
+    batch = max(_FEWEST_ROWS_PER_BATCH, _CELLS_PER_BATCH // len(encoder.names))
     for part in progress(slices(len(odds), batch), "Explaining"):
         rows, trials = np.divmod(np.arange(*part.indices(len(odds))), n_trials)
         edited, changed = features.take(rows), columns[which[trials]]
