@@ -110,13 +110,14 @@ def compare(title: str, splits: dict[str, Iterator[Split]], peers: list[str]) ->
 def main(parts: list[str]) -> None:
     names = sorted(path.stem for path in (folder() / "real-noise").glob("*.parquet"))
     texts = [name for name in names if name.endswith("_text")]
-    noisy = [name for name in names if not name.endswith(("_text", "_votes"))]
+    # CatBoost takes over six minutes on crowd_labelme.
+    noisy = [name for name in names if not name.endswith(("_text", "_votes", "_labelme"))]
     boosters = ["CatBoost", "LightGBM"]
     adanb.NBAdaClassifier().fit(*load("credit_g"))  # compilation is not timed here
     if "clean" in parts:
         compare("Clean labels", {name: clean_splits(name) for name in CLEAN}, boosters)
-    if "corrected" in parts:  # CatBoost takes over six minutes on crowd_labelme
-        splits = {name: noisy_splits(name, "true") for name in noisy if name != "crowd_labelme"}
+    if "corrected" in parts:
+        splits = {name: noisy_splits(name, "true") for name in noisy}
         compare("The real-noise sets, with their true labels", splits, boosters)
     if "noisy" in parts:
         compare("Real mistakes", {name: noisy_splits(name) for name in noisy}, boosters)

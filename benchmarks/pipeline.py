@@ -66,15 +66,17 @@ class Checkout:
 
 
 def time_commands(baseline: Path | None, with_paper: bool) -> None:
-    columns = {}
-    for name, root in ("Baseline, s", baseline), ("adanb, s", ROOT):
-        if root:
-            with tempfile.TemporaryDirectory() as scratch:
-                checkout = Checkout(root, Path(scratch))
-                with contextlib.chdir(scratch):
-                    columns[name] = checkout.time_small_projects()
-                    columns[name] |= checkout.time_paper() if with_paper else {}
-    figures = pd.DataFrame(columns)
+    """Each checkout runs twice, in the order A, B, B, A, since a shared host's speed drifts."""
+    roots = ({"Baseline, s": baseline} if baseline else {}) | {"adanb, s": ROOT}
+    runs = []
+    for name in [*roots, *reversed(roots)]:
+        with tempfile.TemporaryDirectory() as scratch:
+            checkout = Checkout(roots[name], Path(scratch))
+            with contextlib.chdir(scratch):
+                times = checkout.time_small_projects()
+                times |= checkout.time_paper() if with_paper else {}
+        runs.append(pd.Series(times, name=name))
+    figures = pd.DataFrame(runs).groupby(level=0, sort=False).mean().T
     if baseline:
         figures["Times as fast"] = figures["Baseline, s"] / figures["adanb, s"]
     show("Commands", figures.to_dict("index"))
