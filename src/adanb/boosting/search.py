@@ -143,10 +143,12 @@ class Search:
         scores = np.empty((self._n_rows, len(context.data.classes)), dtype=np.float32)
         scores[self._held] = winner.scores
         folds = [fold.sampled(context.seed, _MOST_JUDGE_ROWS) for fold in self._unscored_folds]
-        most_share = _MOST_JUDGE_TREE_ROWS / max((len(fold.train) for fold in folds), default=1)
-        runs = [Run(context, _thinned(winner.settings, most_share), fold) for fold in folds]
-        if runs:
-            advance(dict.fromkeys(runs, winner.settings.n_estimators), context.threads, "Judging")
+        if not folds:
+            return scores
+        most_share = _MOST_JUDGE_TREE_ROWS / max(len(fold.train) for fold in folds)
+        settings = _thinned(winner.settings, most_share)
+        runs = [Run(context, settings, fold) for fold in folds]
+        advance(dict.fromkeys(runs, settings.n_estimators), context.threads, "Judging")
         for run in runs:
             scores[run.held] = run.scores
         return scores

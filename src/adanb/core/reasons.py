@@ -47,12 +47,11 @@ def explain(
     columns = np.arange(len(encoder.names))
     # Trying every column would take time quadratic in their number.
     if len(importances := getattr(model, "feature_importances_", np.empty(0))) == len(columns):
-        columns = np.sort(np.argsort(-importances, kind="stable")[:_MOST_SCREENED_COLUMNS])
+        columns = _largest(importances, _MOST_SCREENED_COLUMNS)
     if len(columns) > _MOST_COLUMNS:
         some = slice(None, None, -(-len(pairs) // _SCREENING_ROWS))
         effects = _column_effects(model, features.take(some), pairs[some], columns)
-        largest = np.argsort(-abs(effects).mean(axis=0), kind="stable")[:_MOST_COLUMNS]
-        columns = columns[np.sort(largest)]
+        columns = columns[_largest(abs(effects).mean(axis=0), _MOST_COLUMNS)]
     effects = _column_effects(model, features, pairs, columns)
     main = np.argsort(-effects, axis=1, kind="stable")[:, :_MOST_REASONS]
     sizes = np.take_along_axis(effects, main, axis=1)
@@ -70,6 +69,11 @@ def explain(
             texts = [_naming(name, typed[row]) for row in rows.tolist()]
         reasons[rows, places] = texts
     return ["; ".join(filter(None, row)) for row in reasons.tolist()]
+
+
+def _largest(amounts: np.ndarray, n: int) -> np.ndarray:
+    """Return the positions of the `n` largest amounts, in rising order of position."""
+    return np.sort(np.argsort(-amounts, kind="stable")[:n])
 
 
 def _decode(cells: np.ndarray, categories: list[str] | None) -> list[str]:

@@ -18,7 +18,6 @@ from adanb._utils.errors import InputError
 from adanb._utils.files import write_text
 from adanb._utils.progress import announce, enable_progress
 from adanb.project import paths
-from adanb.project.fork_server import delegate_stage
 from adanb.project.startup import cut_overheads, exiting_at_once
 
 
@@ -48,6 +47,8 @@ def run(main: Callable[..., None], *, has_workers: bool = False) -> None:
     require_same_version()
     is_script = main.__module__ == "__main__"
     if is_script and not has_workers:
+        from adanb.project.fork_server import delegate_stage  # late, as no command needs it
+
         delegate_stage()
     with exiting_at_once(is_script), talking_to_user():
         main(*sys.argv[1:])
