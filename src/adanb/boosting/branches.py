@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adanb._numba.decorators import inlined, int32, int64, kernel
+from adanb._numba.decorators import inlined, int32, int64, lean_kernel
 from adanb._numba.intrinsics import choose, noinline, nounroll
 from adanb.boosting.binned_table import BinnedTable, reads_by_row
 from adanb.boosting.cutting import NO_CUT
@@ -35,7 +35,7 @@ def is_worth_subtracting(larger: Branch, limits: Limits, fewest_to_subtract: int
     return can_split(larger, limits) and larger.end - larger.start >= fewest_to_subtract
 
 
-@kernel
+@lean_kernel
 def grow_branch(
     table: BinnedTable,
     sample: Sample,
@@ -52,9 +52,12 @@ def grow_branch(
     The larger child takes its parent's place. The smaller takes the next and is grown first, so
     a further place is needed only each time that the rows halve.
     """
-    pending = [(top, place)]
-    while pending:
-        branch, place = pending.pop()
+    pending = scratch.pending
+    n_pending = _push(pending, int64(0), top, place)
+    while n_pending:
+        n_pending -= 1
+        start, end, depth, n_classes, seed, parent, side, place = pending[n_pending]
+        branch = Branch(start, end, depth, n_classes, seed, parent, side)
         if not can_split(branch, limits):
             continue
         n_slots = table.n_slots if place != NOT_KEPT else 0
@@ -72,8 +75,17 @@ def grow_branch(
         if subtracts:
             fill_whole(table, sample, smaller, kept[place + 1], scratch.classes)
             subtract(whole, kept[place + 1])
-        pending.append((larger, place if subtracts else NOT_KEPT))
-        pending.append((smaller, place + 1 if subtracts else NOT_KEPT))
+        n_pending = _push(pending, n_pending, larger, place if subtracts else NOT_KEPT)
+        n_pending = _push(pending, n_pending, smaller, place + 1 if subtracts else NOT_KEPT)
+
+
+@inlined
+def _push(pending: np.ndarray, n_pending: int, branch: Branch, place: int) -> int:
+    """A list would make the kernel count references to every array that it hands on."""
+    for field in range(len(branch)):
+        pending[n_pending, field] = branch[field]
+    pending[n_pending, -1] = place
+    return n_pending + 1
 
 
 @inlined

@@ -58,6 +58,12 @@ class CutScratch(NamedTuple):
 
 
 @inlined
+def is_too_few(weight: int, leaf_size: LeafSize) -> bool:
+    """Whether the rows of this total weight are too few for a leaf."""
+    return leaf_size.count_bits != 0 and weight & leaf_size.count_bits < leaf_size.least
+
+
+@inlined
 def drop_empty_bins(histogram: np.ndarray, n_bins: int, n_classes: int, scratch: CutScratch) -> int:
     """Weigh the first `n_bins` of `scratch.present`, keep those with rows, and count them."""
     n_present = 0
@@ -176,7 +182,6 @@ def _best_prefix(
 ) -> tuple[float, int, int]:
     """Try each start of `order` as the left side; return the best's purity, length and weight."""
     totals, left, n_classes = scratch.totals, scratch.left, node.n_classes
-    least, count_bits = leaf_size
     for label in range(n_classes):
         left[label] = 0
     left_weight, best_score, best_length, best_weight = 0, NO_CUT, 0, 0
@@ -194,7 +199,7 @@ def _best_prefix(
             left_squares, right_squares = _move_left(classes, left, totals, 4)
         else:
             left_squares, right_squares = _move_left(classes, left, totals, n_classes)
-        if count_bits and min(left_weight & count_bits, right_weight & count_bits) < least:
+        if is_too_few(left_weight, leaf_size) | is_too_few(right_weight, leaf_size):
             continue
         # The score is each side's squares over its weight. Only a new best is divided out.
         scaled_score = left_squares * right_weight + right_squares * left_weight

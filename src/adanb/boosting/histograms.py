@@ -79,16 +79,15 @@ def halve(cells: np.ndarray, random_bits: int) -> int:
 
 @inlined
 def halve_histogram(
-    histogram: np.ndarray, present: np.ndarray, n_classes: int, random_bits: int
+    filled: np.ndarray, present: np.ndarray, n_classes: int, random_bits: int, halved: np.ndarray
 ) -> int:
-    """As `halve`, for a filled histogram whose `present` bins are two or more."""
+    """As `halve`, from a histogram whose `present` bins are two or more into an empty one."""
     values = present[int64(present[0] == MISSING) :]
     cut = _random_cut(int64(values[0]), int64(values[-1]), random_bits)
-    for cell in values:
-        source, target = cell * n_classes, (cut + (cell > cut)) * n_classes
+    for cell in present:
+        target = MISSING if cell == MISSING else cut + (cell > cut)
         for label in range(n_classes):
-            weight, histogram[source + label] = histogram[source + label], 0
-            histogram[target + label] += weight
+            halved[target * n_classes + label] += filled[cell * n_classes + label]
     return cut
 
 
@@ -207,18 +206,22 @@ def fill_sparse(
 
 
 @inlined
-def complete_sparse(
-    histogram: np.ndarray, size: int, common_bin: int, totals: np.ndarray, present: np.ndarray
-) -> int:
-    """Give the common bin what the others lack, and list the bins; none if it has everything."""
-    n_classes, is_constant = len(totals), True
+def weigh_uncommon(histogram: np.ndarray, size: int, common_bin: int, n_classes: int) -> int:
+    nounroll()
+    weight = 0
     for place in range(size * n_classes):
-        is_constant &= histogram[place] == 0
-    if is_constant:
-        return 0
+        weight += histogram[np.uint64(place)]
+    for label in range(n_classes):  # an ancestor of the node may have completed this bin
+        weight -= histogram[np.uint64(common_bin * n_classes + label)]
+    return weight
+
+
+@inlined
+def complete_sparse(histogram: np.ndarray, size: int, common_bin: int, totals: np.ndarray) -> None:
+    """Give the common bin what the others lack."""
+    n_classes = len(totals)
     for label in range(n_classes):
         rest, histogram[common_bin * n_classes + label] = totals[label], 0
         for cell in range(size):
             rest -= histogram[cell * n_classes + label]
         histogram[common_bin * n_classes + label] = rest
-    return list_every_bin(size, present)

@@ -53,14 +53,13 @@ class TreeLearner:
         depth, min_rows = settings.max_depth or len(rows), settings.min_samples_leaf
         leaf_size = LeafSize.of(int(min_rows), len(rows))
         limits = Limits(int(depth), leaf_size, n_candidates, settings.random_cuts)
-        self._positions, self._row_share = rows, settings.row_share
+        self._row_share = settings.row_share
         samples = n_candidates < len(table.sizes) or settings.row_share < 1
         self.is_random = samples or settings.random_cuts
         self._grower = Grower(table, data.labels, self.n_classes, len(rows), limits, threads)
-        # Rows are routed as an unbroken range: the whole table's, unless they are few of it.
-        is_few = 2 * len(rows) < len(table.by_row)
-        self._routed = table.by_column.take(rows, axis=1) if is_few else table.by_column
-        self._leaves = np.empty(self._routed.shape[1], dtype=np.int32)
+        is_whole = len(rows) == len(table.by_row)  # rows are routed as an unbroken range
+        self._routed = table.by_column if is_whole else table.by_column.take(rows, axis=1)
+        self._leaves = np.empty(len(rows), dtype=np.int32)
         self._parts = slices(len(self._leaves), _ROWS_PER_TASK)
 
     def fit(self, weights: np.ndarray, resampled: np.ndarray | None, seed: int) -> Fitted:
@@ -88,11 +87,10 @@ class TreeLearner:
             send(part)
             return tally(leaves[part], self.labels[part], weights[part], *shape)
 
-        if len(leaves) == len(self.rows) and len(self._parts) * shape[0] * shape[1] < len(leaves):
+        if len(self._parts) * shape[0] * shape[1] < len(leaves):
             return leaves, reduce(iadd, self.threads.map(send_and_tally, self._parts))
         self.threads.map(send, self._parts)
-        own = leaves if len(leaves) == len(self.rows) else leaves.take(self._positions)
-        return own, tally(own, self.labels, weights, *shape)
+        return leaves, tally(leaves, self.labels, weights, *shape)
 
     def keep(self, fitted: Fitted, scores: np.ndarray) -> TreePredictor:
         """Return the tree with its votes; a deep tree's leaves score few of many classes."""

@@ -14,6 +14,7 @@ from adanb.boosting.cutting import (
     cut_categories,
     cut_numbers,
     drop_empty_bins,
+    is_too_few,
     may_reach,
 )
 from adanb.boosting.histograms import (
@@ -32,6 +33,7 @@ from adanb.boosting.histograms import (
     list_bins,
     list_every_bin,
     list_halves,
+    weigh_uncommon,
     zero,
 )
 from adanb.boosting.nodes import Branch, ClassScratch, Node, NodeRows, Sample, rows_of
@@ -63,6 +65,7 @@ class Scratch(NamedTuple):
     queue: np.ndarray  # the draws that this thread tries
     random_cuts: np.ndarray  # of each lane
     best_subset: np.ndarray  # (1, SUBSET_BYTES), as `goes_right` takes subsets
+    pending: np.ndarray  # a stack of branches to grow, each with one more number
     classes: ClassScratch
     histograms: Histograms
     cut: CutScratch
@@ -77,6 +80,8 @@ class Scratch(NamedTuple):
             queue,
             private_zeros(LANES, np.int64),
             private_zeros(SUBSET_BYTES, np.uint8)[np.newaxis],
+            # The smaller child is grown first, so a branch waits only each time the rows halve.
+            np.empty((n_rows.bit_length() + 2, len(Branch._fields) + 1), np.int64),
             ClassScratch.allocate(n_classes),
             Histograms.allocate(table, n_rows, n_classes),
             CutScratch.allocate(n_classes),
@@ -126,9 +131,17 @@ def find_split(
             queue[n_queued], n_queued, n_drawn = n_drawn, n_queued + 1, n_drawn + 1
         column = scratch.columns[queue[position]]
         size, cells = table.sizes[column], by_column[column]
-        if position < n_slotted:
+        is_slotted = is_filled or (n_slotted > 0 and is_sparse_column(table, column))
+        is_in_lane = not is_slotted
+        if is_slotted:
             histogram = slotted[table.first_slot[column] * n_classes :]
-            n_bins = _list_slots(table, column, histogram, n_classes, limits.random_cuts, seed, cut)
+            n_bins = _list_slots(table, column, histogram, n_classes, limits.leaf_size, cut)
+            if n_bins == 0:
+                continue
+            if is_in_lane := limits.random_cuts and size > 3 and not table.is_category[column]:
+                filled, histogram = histogram, scratch.histograms.dense
+                random_bits = scramble(~seed, column)
+                n_bins = _halve_slots(filled, size, n_classes, random_bits, histogram, cut)
         else:
             lane += 1  # an earlier pass may have filled this column's lane already
             if lane >= n_lanes:
@@ -148,7 +161,7 @@ def find_split(
             best = Split(purity, -queue[position], column, test)
             for byte in range(SUBSET_BYTES):
                 scratch.best_subset[0, byte] = cut.subset[byte]
-        if position >= n_slotted:
+        if is_in_lane:
             clear_dense(histogram, size, cut.present[:n_bins], cells, own, n_classes)
 
     if n_slotted and not is_filled:
@@ -190,22 +203,35 @@ def _list_slots(
     column: int,
     histogram: np.ndarray,
     n_classes: int,
-    random_cuts: bool,
-    seed: int,
+    leaf_size: LeafSize,
     cut: CutScratch,
 ) -> int:
-    """Make a column's filled slots ready to be cut: list its bins in `cut`, and count them."""
-    size, totals = table.sizes[column], cut.totals[:n_classes]
-    if not is_sparse_column(table, column):
-        return list_every_bin(size, cut.present)
-    n_bins = complete_sparse(histogram, size, table.common_bin[column], totals, cut.present)
-    if random_cuts and size > 3 and not table.is_category[column]:
-        n_bins = drop_empty_bins(histogram, n_bins, n_classes, cut)
-        if n_bins > 1:
-            random_bits = scramble(~seed, column)
-            lower = halve_histogram(histogram, cut.present[:n_bins], n_classes, random_bits)
-            n_bins = list_halves(lower, size, cut.present)
-    return n_bins
+    """List the bins of a column's filled slots in `cut`, and count them; none if it has no cut."""
+    size, common_bin = table.sizes[column], table.common_bin[column]
+    if is_sparse_column(table, column):
+        # One side of any cut holds uncommon cells alone, and a small node seldom has enough.
+        uncommon = weigh_uncommon(histogram, size, common_bin, n_classes)
+        if uncommon == 0 or is_too_few(uncommon, leaf_size):
+            return 0
+        complete_sparse(histogram, size, common_bin, cut.totals[:n_classes])
+    return list_every_bin(size, cut.present)
+
+
+@inlined
+def _halve_slots(
+    filled: np.ndarray,
+    size: int,
+    n_classes: int,
+    random_bits: int,
+    lane: np.ndarray,
+    cut: CutScratch,
+) -> int:
+    """Halve a column into an empty `lane`, as its slots must stay whole for the node's children."""
+    n_bins = drop_empty_bins(filled, size, n_classes, cut)
+    if n_bins < 2:
+        return 0
+    lower = halve_histogram(filled, cut.present[:n_bins], n_classes, random_bits, lane)
+    return list_halves(lower, size, cut.present)
 
 
 @inlined

@@ -21,8 +21,9 @@ _MOST_SUMS = 1 << 21  # a larger histogram fits no cache
 def fewest_rows(table: BinnedTable, n_classes: int, limits: Limits) -> int:
     """Return the size from which a node is found faster by subtraction than from its rows."""
     n_sums = table.n_slots * n_classes
-    reads_all = limits.n_candidates == len(table.sizes) and not limits.random_cuts
-    if not reads_all or limits.max_depth == 1 or n_sums > _MOST_SUMS:
+    # A whole histogram has every column, which is waste unless a split reads as many cells anyway.
+    reads_enough = limits.n_candidates >= table.cells_per_row
+    if not reads_enough or limits.max_depth == 1 or n_sums > _MOST_SUMS:
         return NEVER
     return 1 + int(_CELLS_PER_SUM * n_sums / (1 + table.cells_per_row))
 
