@@ -7,8 +7,8 @@ stages:
       - params.yaml:
     deps:
       - src/download.py
-      - src/adanb/columns
       - src/adanb/io
+      - src/adanb/learning/columns
       - src/adanb/project
     outs:
       - data/downloads: {persist: true}
@@ -23,10 +23,8 @@ stages:
         - ${item.path}
         - data/downloads/ready
         - src/preprocess.py
-        - src/adanb/columns
-        - src/adanb/core
         - src/adanb/io
-        - src/adanb/metrics
+        - src/adanb/learning
         - src/adanb/project
       outs:
         - data/prepared/${key}
@@ -42,10 +40,7 @@ stages:
       deps:
         - data/prepared/${key}
         - src/split.py
-        - src/adanb/columns
-        - src/adanb/core
-        - src/adanb/metrics
-        - src/adanb/noise
+        - src/adanb/learning
         - src/adanb/project
       outs:
         - data/split/${key}
@@ -65,11 +60,7 @@ stages:
     deps:
       - data/split/${item.dataset}
       - src/train_adaboost.py
-      - src/adanb/_numba
-      - src/adanb/boosting
-      - src/adanb/columns
-      - src/adanb/core
-      - src/adanb/metrics
+      - src/adanb/learning
       - src/adanb/project
     outs:
       - data/models/${item.experiment}/${item.dataset}/adaboost.adanb
@@ -88,12 +79,7 @@ stages:
     deps:
       - data/split/${item.dataset}
       - src/train_nb.py
-      - src/adanb/_numba
-      - src/adanb/columns
-      - src/adanb/core
-      - src/adanb/linear
-      - src/adanb/metrics
-      - src/adanb/naive_bayes
+      - src/adanb/learning
       - src/adanb/project
     outs:
       - data/models/${item.experiment}/${item.dataset}/nb.adanb
@@ -113,14 +99,8 @@ stages:
       - data/split/${item.dataset}
       - checks/${item.dataset}.csv
       - src/filter_noise.py
-      - src/adanb/_numba
-      - src/adanb/columns
-      - src/adanb/core
-      - src/adanb/hybrid
       - src/adanb/io
-      - src/adanb/linear
-      - src/adanb/metrics
-      - src/adanb/noise
+      - src/adanb/learning
       - src/adanb/project
     outs:
       - data/noise/${item.experiment}/${item.dataset}
@@ -140,15 +120,7 @@ stages:
       - data/row-scores/${item.experiment}/${item.dataset}
       - data/noise/${item.experiment}/${item.dataset}
       - src/train_hybrid.py
-      - src/adanb/_numba
-      - src/adanb/boosting
-      - src/adanb/columns
-      - src/adanb/core
-      - src/adanb/hybrid
-      - src/adanb/linear
-      - src/adanb/metrics
-      - src/adanb/naive_bayes
-      - src/adanb/noise
+      - src/adanb/learning
       - src/adanb/project
     outs:
       - data/models/${item.experiment}/${item.dataset}/ada_nb.adanb
@@ -166,9 +138,7 @@ stages:
     deps:
       - data/outcomes
       - src/evaluate.py
-      - src/adanb/columns
-      - src/adanb/core
-      - src/adanb/metrics
+      - src/adanb/learning
       - src/adanb/project
       - src/adanb/reporting
     outs:

@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import adanb
-from adanb.core.resampling import choose_test_rows
+from adanb.learning.core.resampling import choose_test_rows
 from adanb.reporting.markdown import table
 
 CLEAN = (

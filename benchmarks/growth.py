@@ -16,8 +16,8 @@ from shapes import make
 from timing import once, peak_megabytes, show
 
 import adanb
-from adanb.core.copies import find_copies
-from adanb.core.reasons import explain
+from adanb.learning.core.copies import find_copies
+from adanb.learning.core.reasons import explain
 
 Work = Callable[[], object]
 _WORDS_IN_A_ROW = 30

@@ -10,7 +10,7 @@ import argparse
 import numpy as np
 
 from adanb import AdaBoostClassifier, NaiveBayesClassifier
-from adanb.core.encoding import TableEncoder
+from adanb.learning.core.encoding import TableEncoder
 from adanb.project import paths
 from adanb.project.params import Params, load_params
 from adanb.project.splitting import split

@@ -27,8 +27,8 @@ from sklearn.metrics import average_precision_score, f1_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from adanb import NBAdaClassifier, flip_labels
-from adanb.hybrid.review import LabelReview
-from adanb.noise.review import RANDOM_SHARE
+from adanb.learning.hybrid.review import LabelReview
+from adanb.learning.noise.review import RANDOM_SHARE
 from adanb.reporting.style import PALETTE, drawing
 
 SETS = [

@@ -22,8 +22,8 @@ from sklearn import ensemble, naive_bayes, tree
 from timing import command, peak_megabytes, seconds, show
 
 import adanb
-from adanb.core.encoding import TableEncoder
-from adanb.core.resampling import choose_test_rows
+from adanb.learning.core.encoding import TableEncoder
+from adanb.learning.core.resampling import choose_test_rows
 
 
 @cache

@@ -6,8 +6,8 @@ from adanb.project.stage import run
 def main(experiment: str, dataset: str) -> None:
     from adanb.io.model_file import load, save
     from adanb.io.writing import write_suspects
-    from adanb.metrics.outcomes import summarise_filter
-    from adanb.noise.rules import SYMMETRIC_RULES, apply_rule
+    from adanb.learning.metrics.outcomes import summarise_filter
+    from adanb.learning.noise.rules import SYMMETRIC_RULES, apply_rule
     from adanb.project import paths
     from adanb.project.checks import apply_checks
     from adanb.project.params import load_params

@@ -4,7 +4,7 @@ from adanb.project.stage import run
 
 
 def main(dataset: str) -> None:
-    from adanb.metrics.outcomes import describe_data
+    from adanb.learning.metrics.outcomes import describe_data
     from adanb.project import paths
     from adanb.project.params import load_params
     from adanb.project.splitting import dependent_rows, split, with_noise

@@ -4,7 +4,7 @@ from adanb.project.stage import run
 
 
 def main(experiment: str, dataset: str) -> None:
-    from adanb.boosting.classifier import AdaBoostClassifier
+    from adanb.learning.boosting.classifier import AdaBoostClassifier
     from adanb.project.training import Training
 
     training = Training(experiment, dataset)

@@ -4,10 +4,10 @@ from adanb.project.stage import run
 
 
 def main(experiment: str, dataset: str) -> None:
-    import adanb.metrics.baseline  # noqa: F401  # two threads must not race to import scikit-learn
+    import adanb.learning.metrics.baseline  # noqa: F401  # two threads must not race to import scikit-learn
     from adanb._utils.threads import Threads
-    from adanb.hybrid.parts import Trained
     from adanb.io.model_file import load
+    from adanb.learning.hybrid.parts import Trained
     from adanb.project import paths
     from adanb.project.hybrids import hybrids
     from adanb.project.training import Training

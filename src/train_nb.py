@@ -4,10 +4,10 @@ from adanb.project.stage import run
 
 
 def main(experiment: str, dataset: str) -> None:
-    from adanb.core.cross_fit import cross_fit
     from adanb.io.model_file import save
-    from adanb.linear.classifier import LinearClassifier
-    from adanb.naive_bayes.classifier import NaiveBayesClassifier
+    from adanb.learning.core.cross_fit import cross_fit
+    from adanb.learning.linear.classifier import LinearClassifier
+    from adanb.learning.naive_bayes.classifier import NaiveBayesClassifier
     from adanb.project import paths
     from adanb.project.training import Training
 

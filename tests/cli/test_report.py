@@ -9,7 +9,7 @@ import pytest
 
 from adanb import InputError
 from adanb.cli.report import report
-from adanb.metrics.significance import jackknife_of_mean
+from adanb.learning.metrics.significance import jackknife_of_mean
 
 URL = "https://github.example/owner/project"
 NB = "metrics/fair/wine/nb.json"

@@ -6,7 +6,7 @@ import pytest
 
 import adanb
 from adanb import InputError, NaiveBayesClassifier, read_table
-from adanb.core.encoding import TableEncoder
+from adanb.learning.core.encoding import TableEncoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Left out")
 ROWS = range(24)

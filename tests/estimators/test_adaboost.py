@@ -185,8 +185,8 @@ def test_the_search_keeps_what_is_given(digits):
 
 @pytest.mark.parametrize("large", [150_000, 2_000])
 def test_default_probabilities_are_calibrated(large, monkeypatch):
-    monkeypatch.setattr("adanb.boosting.search._LARGE", large)
-    monkeypatch.setattr("adanb.boosting.search._MOST_SEARCH_ROWS", min(large, 40_000))
+    monkeypatch.setattr("adanb.learning.boosting.search._LARGE", large)
+    monkeypatch.setattr("adanb.learning.boosting.search._MOST_SEARCH_ROWS", min(large, 40_000))
     rng = np.random.default_rng(0)
     X = rng.normal(size=(12_000, 3))
     truth = 1 / (1 + np.exp(1 - 2 * X[:, 0] - X[:, 1]))

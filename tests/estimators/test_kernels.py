@@ -12,14 +12,14 @@ import pytest
 
 from adanb import AdaBoostClassifier, NaiveBayesClassifier
 from adanb._utils.threads import Threads
-from adanb.boosting import growing, subtraction
-from adanb.boosting.binned_table import lay_out
-from adanb.boosting.cutting import LeafSize
-from adanb.boosting.routing import route
-from adanb.boosting.splitting import Limits
-from adanb.boosting.trees import Trees
-from adanb.core.binning import Binner
-from adanb.core.encoding import TableEncoder
+from adanb.learning.boosting import growing, subtraction
+from adanb.learning.boosting.binned_table import lay_out
+from adanb.learning.boosting.cutting import LeafSize
+from adanb.learning.boosting.routing import route
+from adanb.learning.boosting.splitting import Limits
+from adanb.learning.boosting.trees import Trees
+from adanb.learning.core.binning import Binner
+from adanb.learning.core.encoding import TableEncoder
 
 SEEDS = range(12)
 
@@ -243,6 +243,31 @@ def test_subtracted_histograms_give_the_trees_of_filled_ones(seed, n_jobs, monke
         monkeypatch.setattr(subtraction, "_CELLS_PER_SUM", cost)
         trees.append(model.set_params(n_jobs=n_jobs).fit(X, y, weights).trees_)
     np.testing.assert_equal(*map(vars, trees))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("least_rows", [1, 5])
+def test_subtraction_changes_no_tree_of_drawn_columns_and_random_cuts(
+    seed, least_rows, monkeypatch
+):
+    X, y, _ = awkward_table(seed)
+    rng, n_rows = np.random.default_rng(seed), len(y)
+    counts = rng.integers(-9, 30, (n_rows, 20)) * (rng.random((n_rows, 20)) < 0.1)
+    values = np.c_[counts, X["plain"], X["many"].mask(X.index % 7 == 6), X.index % 2]
+    binner = Binner.fit(values, np.zeros(values.shape[1], int), Threads())
+    table, limits = (
+        lay_out(values, binner, Threads()),
+        Limits(99, LeafSize.of(least_rows, n_rows), 8, True),
+    )
+    trees = []
+    for cost in 0, 1e6:
+        monkeypatch.setattr(subtraction, "_CELLS_PER_SUM", cost)
+        assert (subtraction.fewest_rows(table, 2, limits) < n_rows) == (cost == 0)
+        grower = growing.Grower(table, y, int(y.max()) + 1, n_rows, limits, Threads())
+        rows = np.arange(n_rows, dtype=np.uint32)
+        trees.append(grower.grow(rows, np.full(n_rows, 1 / n_rows), seed).nodes)
+    assert len(trees[0]) > 3
+    np.testing.assert_array_equal(*trees)
 
 
 def test_kernels_give_the_same_model_as_plain_python():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from adanb import AdaBoostClassifier, NaiveBayesClassifier, NBAdaClassifier
-from adanb.core.reasons import explain
+from adanb.learning.core.reasons import explain
 
 
 @pytest.fixture(scope="module")

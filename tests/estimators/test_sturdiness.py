@@ -97,7 +97,7 @@ def test_ctrl_c_is_safe_wherever_a_kernel_calls_back_into_python():
     # Each fit is interrupted at one more such place, until a fit meets no new one.
     script = """
 import contextlib, sys, numpy as np, sklearn.datasets, adanb
-from adanb.boosting import growing
+from adanb.learning.boosting import growing
 growing._CELLS_PER_KERNEL = 500  # Python then directs the top splits, as on a long table
 X, y = sklearn.datasets.load_wine(return_X_y=True)
 X.flat[::7] = np.nan
@@ -129,7 +129,7 @@ assert interrupted
 def test_ctrl_c_is_safe_where_the_compiler_calls_back_into_python(tmp_path):
     script = """
 import signal, sys
-from adanb.core.probabilities import softmax
+from adanb.learning.core.probabilities import softmax
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def interrupt(frame, event, _):
@@ -153,7 +153,7 @@ def test_compiling_leaves_the_garbage_collector_as_it_was():
     script = """
 import gc, numba.core.caching, numpy as np
 numba.core.caching.CacheImpl._locator_classes.clear()
-from adanb.core.probabilities import normalise
+from adanb.learning.core.probabilities import normalise
 for switch, kind in (gc.enable, np.float32), (gc.disable, np.float64):
     switch()
     normalise(np.ones((1, 1), kind))
@@ -166,7 +166,7 @@ def test_kernels_run_where_no_cache_can_be_written():
     script = """
 import numba.core.caching
 numba.core.caching.CacheImpl._locator_classes.clear()
-from adanb.core.probabilities import softmax
+from adanb.learning.core.probabilities import softmax
 print(softmax([[1, 1]]))
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -204,7 +204,7 @@ print(counter.total)
 def test_loading_a_kernel_leaves_the_compiler_unloaded():
     script = """
 import sys
-from adanb.core.probabilities import softmax
+from adanb.learning.core.probabilities import softmax
 softmax([[1, 1]])
 print("numba.np.linalg" in sys.modules)
 """

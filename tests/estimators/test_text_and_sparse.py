@@ -20,7 +20,7 @@ from adanb import (
     NBAdaClassifier,
     NoiseFilteredClassifier,
 )
-from adanb.core.vocabulary import Vocabulary
+from adanb.learning.core.vocabulary import Vocabulary
 
 every_model = pytest.mark.parametrize(
     "model",

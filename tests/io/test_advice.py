@@ -99,7 +99,7 @@ def test_advice_on_new_rows(saved, case):
 
 def test_every_setting_that_is_advised_has_a_case():
     package = Path(adanb.__file__).parent
-    sources = [*package.glob("io/*.py"), *package.glob("columns/*.py")]
+    sources = [*package.glob("io/*.py"), *package.glob("learning/columns/*.py")]
     advised = {name for file in sources for name in ADVISED.findall(file.read_text("utf-8"))}
     followed = {name for _, _, ways in TRAINING.values() for way in ways for name in way}
     assert advised & ReadSettings.model_fields.keys() == followed

@@ -12,10 +12,10 @@ from scipy.sparse import csr_array
 from sklearn.datasets import load_iris
 
 import adanb
-from adanb.core.members import seeded_clone
-from adanb.core.reasons import explain
 from adanb.io.model_file import FORMAT_VERSION
 from adanb.io.stored_names import STORED
+from adanb.learning.core.members import seeded_clone
+from adanb.learning.core.reasons import explain
 
 
 def kept_path(version):

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from adanb import InputError
-from adanb.columns.schema import Schema
 from adanb.io.reading import read_dataset, read_like
 from adanb.io.settings import ReadSettings
+from adanb.learning.columns.schema import Schema
 
 TRAINING = """id,spend,share,plan,member,joined,y
 1,1.5,10%,01,true,13/01/1970,a

@@ -5,8 +5,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
-from adanb.linear.classifier import LinearClassifier
-from adanb.linear.terms import MOST_TERMS
+from adanb.learning.linear.classifier import LinearClassifier
+from adanb.learning.linear.terms import MOST_TERMS
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 
 from adanb import NaiveBayesClassifier
-from adanb.metrics.appraisal import appraise, measure_probabilities
-from adanb.metrics.baseline import fit_baseline
-from adanb.metrics.importances import column_importances
-from adanb.metrics.outcomes import Outcome
-from adanb.metrics.significance import jackknife_blocks, jackknife_of_mean, jackknife_test
+from adanb.learning.metrics.appraisal import appraise, measure_probabilities
+from adanb.learning.metrics.baseline import fit_baseline
+from adanb.learning.metrics.importances import column_importances
+from adanb.learning.metrics.outcomes import Outcome
+from adanb.learning.metrics.significance import jackknife_blocks, jackknife_of_mean, jackknife_test
 
 
 def fitted(n_classes):

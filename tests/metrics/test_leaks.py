@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adanb.metrics.leaks import find_leaks
+from adanb.learning.metrics.leaks import find_leaks
 
 RNG = np.random.default_rng(0)
 ROWS = 2000

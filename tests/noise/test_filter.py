@@ -20,7 +20,7 @@ from adanb import (
     NBAdaClassifier,
     NoiseFilteredClassifier,
 )
-from adanb.noise.rules import SYMMETRIC_RULES
+from adanb.learning.noise.rules import SYMMETRIC_RULES
 
 RULES = ["posterior", "misclassified", "consensus"]
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from adanb.core.row_scores import GivenLabels, RowScores
-from adanb.noise.rules import apply_rule
+from adanb.learning.core.row_scores import GivenLabels, RowScores
+from adanb.learning.noise.rules import apply_rule
 
 APART, OVERLAPPING = [[0], [4]], [[0], [1.5]]
 

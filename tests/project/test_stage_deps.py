@@ -13,7 +13,7 @@ STAGES = {
 }
 # What changes no result: plumbing, checks of the params, and the lossless model file.
 NEUTRAL = [
-    *("__init__.py", "_utils/*", "core/parameters.py", "io/settings.py", "io/sources.py"),
+    *("__init__.py", "_utils/*", "learning/core/parameters.py", "io/settings.py", "io/sources.py"),
     *("io/model_file.py", "io/stored_*.py"),
 ]
 TRAINING = ["train_adaboost", "train_nb", "filter_noise", "train_hybrid"]
@@ -49,8 +49,6 @@ def code_of(file, found):
 def test_deps_cover_what_the_script_imports_and_no_more(name):
     deps = {ROOT / dep for dep in STAGES[name]["deps"] if dep.startswith("src/")}
     code = code_of(ROOT / STAGES[name]["cmd"].split()[1], set())
-    if name == "filter_noise":  # the review imports these for when it is given no scores
-        code = {file for file in code if file.parent.name not in ("boosting", "naive_bayes")}
     uncovered = [file for file in code if not deps & {file, *file.parents}]
     assert [file for file in uncovered if not any(file.match(f"adanb/{n}") for n in NEUTRAL)] == []
     assert [dep for dep in deps if not any(file.is_relative_to(dep) for file in code)] == []

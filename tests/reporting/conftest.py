@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from adanb.metrics.appraisal import measure_probabilities
-from adanb.metrics.curves import trace_curves
+from adanb.learning.metrics.appraisal import measure_probabilities
+from adanb.learning.metrics.curves import trace_curves
 from adanb.reporting.results import CLASSIFIERS, LEARNER, Facts, Results
 from adanb.reporting.scoring import score_as_paper, score_every_row
 

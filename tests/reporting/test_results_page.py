@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from adanb.metrics.appraisal import measure_probabilities
+from adanb.learning.metrics.appraisal import measure_probabilities
 from adanb.project import paths
 from adanb.project.stage import read_json
 from adanb.reporting.metric_files import write_metrics

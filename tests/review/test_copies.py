@@ -3,8 +3,13 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
-from adanb.core.copies import describe_copies, find_annotator_column, find_copies, group_copies
-from adanb.core.features import Features
+from adanb.learning.core.copies import (
+    describe_copies,
+    find_annotator_column,
+    find_copies,
+    group_copies,
+)
+from adanb.learning.core.features import Features
 
 
 @pytest.fixture

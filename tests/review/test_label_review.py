@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adanb.hybrid.review import LabelReview
 from adanb.io.model_file import load, save
-from adanb.noise.annotators import Votes, weigh_votes
-from adanb.noise.checks import Checks, estimate_rate
+from adanb.learning.hybrid.review import LabelReview
+from adanb.learning.noise.annotators import Votes, weigh_votes
+from adanb.learning.noise.checks import Checks, estimate_rate
 
 
 @pytest.fixture(scope="module")

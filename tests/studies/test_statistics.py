@@ -4,8 +4,8 @@ from scipy import stats
 from sklearn import metrics
 
 from adanb import flip_labels
-from adanb.metrics.measures import confusion_matrix, measure
-from adanb.metrics.significance import (
+from adanb.learning.metrics.measures import confusion_matrix, measure
+from adanb.learning.metrics.significance import (
     corrected_t_test,
     exact_interval,
     further_measures,

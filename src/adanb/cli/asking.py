@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from adanb.boosting.classifier import AdaBoostClassifier
-from adanb.columns.values import as_text
-from adanb.core.base import Rows
-from adanb.core.copies import first_rows
-from adanb.core.members import fit_member
-from adanb.core.reasons import explain
 from adanb.io.dataset import Dataset
 from adanb.io.sheet import Line
-from adanb.noise.review import RANDOM_SHARE, Batch, Review
+from adanb.learning.boosting.classifier import AdaBoostClassifier
+from adanb.learning.columns.values import as_text
+from adanb.learning.core.base import Rows
+from adanb.learning.core.copies import first_rows
+from adanb.learning.core.members import fit_member
+from adanb.learning.core.reasons import explain
+from adanb.learning.noise.review import RANDOM_SHARE, Batch, Review
 from adanb.project.table import Table
 
 _FEWEST_RANDOM, _MOST_RANDOM = 10, 100  # unless the sheet's size is given

@@ -15,15 +15,15 @@ from adanb._utils.files import guard_output
 from adanb._utils.wording import counted
 from adanb.cli import findings
 from adanb.cli.asking import as_frame, choose_batch, describe_batch, next_round, typed_cells
-from adanb.columns.values import as_text
-from adanb.core.base import Rows
 from adanb.io.dataset import Dataset
 from adanb.io.formats import read_cells
 from adanb.io.header import Expected
 from adanb.io.settings import ReadSettings
 from adanb.io.sheet import is_spent_sheet, match_checks, read_checks, reattach, write_sheet
 from adanb.io.writing import check_table_name, write_table
-from adanb.noise.review import Review
+from adanb.learning.columns.values import as_text
+from adanb.learning.core.base import Rows
+from adanb.learning.noise.review import Review
 from adanb.project.checks import review_table
 from adanb.project.preparing import read_files, remarks
 

@@ -8,8 +8,8 @@ from adanb._utils.errors import InputError
 from adanb._utils.files import guard_output
 from adanb.cli.staleness import require_current
 from adanb.cli.trained import EXPERIMENT, choose_dataset
-from adanb.columns.schema import Schema
 from adanb.io.model_file import load, save
+from adanb.learning.columns.schema import Schema
 from adanb.project import paths
 from adanb.project.checks import report_for_all_rows
 from adanb.project.hybrids import hybrids

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from adanb._utils.wording import counted
-from adanb.noise.review import Batch, Review
+from adanb.learning.noise.review import Batch, Review
 
 _MOST_PAIRS = 5
 _MOST_ANNOTATORS = 30

@@ -91,7 +91,7 @@ def _next_commands(directory: Path) -> list[str]:
 def _check_files(
     data: Path, test: Path | None, target: str, settings: ReadSettings, positive: str | None
 ) -> None:
-    from adanb.metrics.measures import positive_class
+    from adanb.learning.metrics.measures import positive_class
     from adanb.project.preparing import read_files
 
     _, table = read_files(data, test, target, settings)

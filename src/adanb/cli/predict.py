@@ -11,11 +11,11 @@ from adanb._utils.errors import InputError
 from adanb._utils.files import first_line, guard_output
 from adanb._utils.wording import counted
 from adanb.cli.trained import load_model
-from adanb.columns.values import as_text, fold
 from adanb.io.dataset import Dataset
 from adanb.io.reading import read_like
 from adanb.io.settings import ReadSettings
 from adanb.io.writing import write_columns
+from adanb.learning.columns.values import as_text, fold
 
 # How the header of an earlier output ends. A column that was added since makes it the user's.
 _ADDED_NAMES = re.compile(
@@ -64,7 +64,7 @@ def predict(
 
 
 def _reasons(classifier: Any, rows: Dataset, predicted: np.ndarray) -> pa.Array:
-    from adanb.core.reasons import explain
+    from adanb.learning.core.reasons import explain
 
     def as_typed(name: str) -> list[str]:
         return as_text(rows.cells.columns[rows.cells.find(name, "the column")]).to_pylist()

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from adanb._utils.errors import InputError
 from adanb._utils.files import first_line, guard_output, replacing, write_text
 from adanb.cli import revisions
-from adanb.metrics.significance import jackknife_test
+from adanb.learning.metrics.significance import jackknife_test
 from adanb.project import paths
 from adanb.reporting.markdown import escape, table
 from adanb.reporting.results import SIGNIFICANCE

@@ -37,7 +37,7 @@ from adanb.io.sheet import (
     write_sheet,
 )
 from adanb.io.writing import check_table_name
-from adanb.noise.review import draw_order
+from adanb.learning.noise.review import draw_order
 from adanb.project import paths
 from adanb.project.checks import place_checks, review_table, stored_checks
 from adanb.project.params import load_params

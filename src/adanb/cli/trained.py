@@ -6,8 +6,8 @@ from typing import Any
 from adanb._utils.errors import InputError
 from adanb._utils.wording import quoted
 from adanb.cli.staleness import require_current
-from adanb.columns.schema import Schema
 from adanb.io.model_file import load
+from adanb.learning.columns.schema import Schema
 from adanb.project import paths
 from adanb.project.params import load_params
 from adanb.reporting.results import CLASSIFIERS

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from adanb._utils.errors import InputError
 from adanb._utils.wording import counted, quoted
-from adanb.columns.values import fold, tidy
+from adanb.learning.columns.values import fold, tidy
 
 
 @dataclass

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from adanb._utils.wording import counted
-from adanb.columns.schema import Column, Schema
 from adanb.io.cells import Cells
+from adanb.learning.columns.schema import Column, Schema
 
 
 @dataclass

@@ -12,12 +12,12 @@ import pyarrow.csv
 
 from adanb._utils.errors import InputError
 from adanb._utils.wording import counted
-from adanb.columns.identifiers import is_identifier_name
 from adanb.io.cells import Cells, left_out
 from adanb.io.header import HEAD_ROWS, Expected, Layout, Row, find_layout, usual_width
 from adanb.io.limits import check_shape
 from adanb.io.quotes import ADVICE, check_quotes
 from adanb.io.settings import ReadSettings
+from adanb.learning.columns.identifiers import is_identifier_name
 
 # A tie goes to the first: in `1,5;2,5` the commas are decimal marks.
 _SEPARATORS = "\t;,|"

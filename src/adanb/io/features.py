@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adanb._utils.progress import progress
-from adanb.columns.conversion import Converted
-from adanb.columns.identifiers import numbers_identify
-from adanb.columns.inference import IDENTIFIER, ColumnTyper, NotAFeature
-from adanb.columns.schema import Column, Kind
-from adanb.columns.values import as_text
 from adanb.io.cells import Cells
+from adanb.learning.columns.conversion import Converted
+from adanb.learning.columns.identifiers import numbers_identify
+from adanb.learning.columns.inference import IDENTIFIER, ColumnTyper, NotAFeature
+from adanb.learning.columns.schema import Column, Kind
+from adanb.learning.columns.values import as_text
 
 _ROWS_WORTH_THREADS = 2_000
 _LABEL_SOURCES = {"given", "checked", "model", "votes"}

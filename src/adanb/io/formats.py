@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from adanb._utils.errors import InputError
-from adanb.columns.values import column_of
 from adanb.io import arff
 from adanb.io.cells import Cells
 from adanb.io.delimited import read_delimited
@@ -17,6 +16,7 @@ from adanb.io.limits import check_shape
 from adanb.io.settings import ReadSettings
 from adanb.io.trimming import without_spare_rows
 from adanb.io.unpacking import to_utf8, unpack
+from adanb.learning.columns.values import column_of
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 

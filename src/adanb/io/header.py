@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from adanb._utils.errors import InputError
-from adanb.columns.missing import NOT_A_NUMBER
-from adanb.columns.values import fold
 from adanb.io.cells import left_out
+from adanb.learning.columns.missing import NOT_A_NUMBER
+from adanb.learning.columns.values import fold
 
 HEAD_ROWS = 100
 _EXAMINED_COLUMNS = 40  # at each end of a wide table

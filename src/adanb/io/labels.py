@@ -5,11 +5,11 @@ import pandas as pd
 
 from adanb._utils.errors import InputError
 from adanb._utils.wording import quoted
-from adanb.columns.categories import to_categories
-from adanb.columns.missing import BOOLEANS, MISSING_WORDS, missing_texts
-from adanb.columns.numbers import WrittenNumbers
-from adanb.columns.values import Values
 from adanb.io.limits import check_limit
+from adanb.learning.columns.categories import to_categories
+from adanb.learning.columns.missing import BOOLEANS, MISSING_WORDS, missing_texts
+from adanb.learning.columns.numbers import WrittenNumbers
+from adanb.learning.columns.values import Values
 
 _FEW_CLASSES = 20
 _CLASS_SIZED_SHARE = 0.2

@@ -15,14 +15,6 @@ import pandas as pd
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
 from adanb._utils.wording import counted, quoted
-from adanb.columns.categories import to_categories, to_known_categories
-from adanb.columns.conversion import Converter
-from adanb.columns.frames import find_columns, with_schema
-from adanb.columns.inference import IDENTIFIER, ColumnTyper
-from adanb.columns.missing import missing_texts
-from adanb.columns.numbers import find_decimal_mark
-from adanb.columns.schema import Schema
-from adanb.columns.values import Values
 from adanb.io.cells import Cells, is_position
 from adanb.io.dataset import Dataset
 from adanb.io.features import read_features
@@ -31,6 +23,14 @@ from adanb.io.header import Expected
 from adanb.io.labels import lookalike_classes, read_labels
 from adanb.io.settings import ReadSettings
 from adanb.io.trimming import without_spare_columns
+from adanb.learning.columns.categories import to_categories, to_known_categories
+from adanb.learning.columns.conversion import Converter
+from adanb.learning.columns.frames import find_columns, with_schema
+from adanb.learning.columns.inference import IDENTIFIER, ColumnTyper
+from adanb.learning.columns.missing import missing_texts
+from adanb.learning.columns.numbers import find_decimal_mark
+from adanb.learning.columns.schema import Schema
+from adanb.learning.columns.values import Values
 
 FilePath = str | os.PathLike[str]
 _AS_ASKED = ("listed in `drop`.", ": the group.", ": the annotator.")

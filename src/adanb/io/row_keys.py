@@ -8,9 +8,9 @@ keys, so a change here needs a new version of their format.
 import numpy as np
 import pandas as pd
 
-from adanb.columns.values import as_text
-from adanb.core.copies import hash_cells, scramble
 from adanb.io.dataset import Dataset
+from adanb.learning.columns.values import as_text
+from adanb.learning.core.copies import hash_cells, scramble
 
 _ORDER_BITS = np.uint64(24)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, StrictBool, StrictInt, ValidationError, field_validator
 
 from adanb._utils.errors import InputError
-from adanb.columns.schema import Kind
+from adanb.learning.columns.schema import Kind
 
 
 class ReadSettings(BaseModel):

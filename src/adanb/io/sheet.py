@@ -18,14 +18,14 @@ import pyarrow as pa
 from adanb._utils.errors import InputError
 from adanb._utils.files import first_line
 from adanb._utils.wording import quoted
-from adanb.columns.values import as_text, fold, tidy
 from adanb.io.cells import Cells
 from adanb.io.formats import read_cells
 from adanb.io.header import Expected
 from adanb.io.row_keys import find_keys
 from adanb.io.settings import ReadSettings
 from adanb.io.writing import write_table
-from adanb.noise.checks import Checks
+from adanb.learning.columns.values import as_text, fold, tidy
+from adanb.learning.noise.checks import Checks
 
 VERSION = 1
 COLUMNS = ["row", "given", "suggested", "probability", "picked", "reason", "checked"]

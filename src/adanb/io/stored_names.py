@@ -28,7 +28,7 @@ _HYBRID = {**_CLASSIFIER, "learner": "learner_", "noise_report": "noise_report_"
 
 STORED = {
     "adaboost": _stored(
-        "boosting.classifier.AdaBoostClassifier",
+        "learning.boosting.classifier.AdaBoostClassifier",
         **_CLASSIFIER,
         binner="binner_",
         estimator_errors="estimator_errors_",
@@ -41,17 +41,19 @@ STORED = {
         trees="trees_",
         validation="validation_",
     ),
-    "ada_nb": _stored("hybrid.classifiers.AdaNBClassifier", **_HYBRID),
-    "bagging": _stored("hybrid.bagging.BaggingClassifier", **_CLASSIFIER, estimators="estimators_"),
+    "ada_nb": _stored("learning.hybrid.classifiers.AdaNBClassifier", **_HYBRID),
+    "bagging": _stored(
+        "learning.hybrid.bagging.BaggingClassifier", **_CLASSIFIER, estimators="estimators_"
+    ),
     "c45": _stored(
         "tree.c45.classifier.C45Classifier", **_CLASSIFIER, n_branches="n_branches_", tree="tree_"
     ),
     "cart": _stored(
         "tree.cart.classifier.CARTClassifier", **_CLASSIFIER, cp="cp_", path="path_", tree="tree_"
     ),
-    "filtered": _stored("hybrid.filtered.NoiseFilteredClassifier", **_HYBRID),
+    "filtered": _stored("learning.hybrid.filtered.NoiseFilteredClassifier", **_HYBRID),
     "linear": _stored(
-        "linear.classifier.LinearClassifier",
+        "learning.linear.classifier.LinearClassifier",
         **_CLASSIFIER,
         coefficients="coefficients_",
         offsets="offsets_",
@@ -59,7 +61,7 @@ STORED = {
         terms="terms_",
     ),
     "nb": _stored(
-        "naive_bayes.classifier.NaiveBayesClassifier",
+        "learning.naive_bayes.classifier.NaiveBayesClassifier",
         **_CLASSIFIER,
         attribute_weights="attribute_weights_",
         class_prior="class_prior_",
@@ -68,7 +70,7 @@ STORED = {
         terms="terms_",
     ),
     "nb_ada": _stored(
-        "hybrid.classifiers.NBAdaClassifier",
+        "learning.hybrid.classifiers.NBAdaClassifier",
         **_HYBRID,
         judge="judge_",
         linear="linear_",
@@ -76,13 +78,13 @@ STORED = {
         votes="votes_",
     ),
     "bins": _stored(
-        "core.binning.Binner",
+        "learning.core.binning.Binner",
         thresholds="bin_thresholds",
         starts="starts",
         is_category="is_category",
     ),
     "boosted_trees": _stored(
-        "boosting.trees.Trees",
+        "learning.boosting.trees.Trees",
         nodes="nodes",
         subsets="subsets",
         vote_starts="vote_starts",
@@ -94,7 +96,7 @@ STORED = {
         n_classes="n_classes",
     ),
     "boosting_settings": _stored(
-        "boosting.hyperparameters.Hyperparameters",
+        "learning.boosting.hyperparameters.Hyperparameters",
         n_estimators="n_estimators",
         learning_rate="learning_rate",
         max_depth="max_depth",
@@ -106,10 +108,10 @@ STORED = {
         smoothing="smoothing",
     ),
     "corrected_labels": _stored(
-        "noise.report.CorrectedLabels", rows="rows", labels="labels", weights="weights"
+        "learning.noise.report.CorrectedLabels", rows="rows", labels="labels", weights="weights"
     ),
     "count_tables": _stored(
-        "naive_bayes.counts.Tables", binner="binner", sizes="sizes", counts="counts"
+        "learning.naive_bayes.counts.Tables", binner="binner", sizes="sizes", counts="counts"
     ),
     "decision_tree": _stored(
         "tree.structure.DecisionTree",
@@ -123,7 +125,7 @@ STORED = {
         class_weights="class_weights",
     ),
     "encoder": _stored(
-        "core.encoding.TableEncoder",
+        "learning.core.encoding.TableEncoder",
         names="names",
         categories="categories",
         rules="rules",
@@ -131,19 +133,21 @@ STORED = {
         quartiles="quartiles",
         sparse="sparse",
     ),
-    "gaussians": _stored("naive_bayes.gaussians.Gaussians", means="means", deviations="deviations"),
+    "gaussians": _stored(
+        "learning.naive_bayes.gaussians.Gaussians", means="means", deviations="deviations"
+    ),
     "given_labels": _stored(
-        "core.row_scores.GivenLabels",
+        "learning.core.row_scores.GivenLabels",
         classes="classes",
         labels="labels",
         weights="weights",
         groups="groups",
     ),
     "least_cost": _stored(
-        "core.decision.LeastCost", costs="costs", factor="factor", offsets="offsets"
+        "learning.core.decision.LeastCost", costs="costs", factor="factor", offsets="offsets"
     ),
     "linear_terms": _stored(
-        "linear.terms.Terms",
+        "learning.linear.terms.Terms",
         numeric_columns="numeric_columns",
         medians="medians",
         widths="widths",
@@ -153,7 +157,7 @@ STORED = {
         is_category="is_category",
     ),
     "noise_report": _stored(
-        "noise.report.NoiseReport",
+        "learning.noise.report.NoiseReport",
         classes="classes",
         labels="labels",
         mask="mask",
@@ -170,28 +174,35 @@ STORED = {
         weighted_score="weighted_score",
     ),
     "row_scores": _stored(
-        "core.row_scores.RowScores",
+        "learning.core.row_scores.RowScores",
         given="given",
         scores="scores",
         importances="importances",
         shortlist="shortlist",
     ),
-    "sparse_encoder": _stored("core.sparse_encoding.SparseEncoder", is_dense="is_dense"),
+    "sparse_encoder": _stored("learning.core.sparse_encoding.SparseEncoder", is_dense="is_dense"),
     "sparse_logistic": _stored(
-        "linear.sparse_logistic.SparseLogistic",
+        "learning.linear.sparse_logistic.SparseLogistic",
         columns="columns",
         coefficients="coefficients",
         dense_coefficients="dense_coefficients",
         offsets="offsets",
     ),
     "sparse_summary": _stored(
-        "boosting.sparse_summary.SparseSummary", terms="terms", classes="classes", counts="counts"
+        "learning.boosting.sparse_summary.SparseSummary",
+        terms="terms",
+        classes="classes",
+        counts="counts",
     ),
-    "term_counts": _stored("core.term_counts.TermCounts", counts="counts", hosts="hosts"),
+    "term_counts": _stored("learning.core.term_counts.TermCounts", counts="counts", hosts="hosts"),
     "text_encoder": _stored(
-        "core.sparse_encoding.TextEncoder", columns="columns", vocabularies="vocabularies"
+        "learning.core.sparse_encoding.TextEncoder", columns="columns", vocabularies="vocabularies"
     ),
-    "threshold": _stored("core.decision.Threshold", positive="positive", probability="probability"),
-    "validation": _stored("core.row_scores.Validation", rows="rows", scores="scores"),
-    "vocabulary": _stored("core.vocabulary.Vocabulary", words="words", pairs="pairs", idf="idf"),
+    "threshold": _stored(
+        "learning.core.decision.Threshold", positive="positive", probability="probability"
+    ),
+    "validation": _stored("learning.core.row_scores.Validation", rows="rows", scores="scores"),
+    "vocabulary": _stored(
+        "learning.core.vocabulary.Vocabulary", words="words", pairs="pairs", idf="idf"
+    ),
 }

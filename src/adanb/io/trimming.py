@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adanb._utils.errors import InputError
-from adanb.columns.values import as_text
 from adanb.io.cells import Cells
+from adanb.learning.columns.values import as_text
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(mean|average|median|min|max|count|std|sd):?", re.IGNORECASE)

@@ -21,12 +21,12 @@ from python_calamine import (
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
 from adanb._utils.wording import quoted
-from adanb.columns.values import cell_text, column_of, fold
 from adanb.io.cells import Cells
 from adanb.io.header import HEAD_ROWS, Expected, Layout, find_layout
 from adanb.io.limits import check_shape
 from adanb.io.settings import ReadSettings
 from adanb.io.unpacking import checked_archive
+from adanb.learning.columns.values import cell_text, column_of, fold
 
 _CELL_BYTES = 32  # calamine holds every cell between a sheet's corners, empty or not
 _MOST_SPARE_CELLS = 2_000_000

@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 from adanb._utils.errors import InputError
 from adanb._utils.files import replacing
 from adanb._utils.progress import progress
-from adanb.columns.values import as_text
+from adanb.learning.columns.values import as_text
 
 if TYPE_CHECKING:
-    from adanb.noise.report import NoiseReport
+    from adanb.learning.noise.report import NoiseReport
 
 _FORMULA = r"^\s*[-+=@]"
 _SIGNED_NUMBER = r"^\s*[-+]\p{Sc}?[\d.,'\pZ]*([eE][-+]?\d+)?[%\p{Sc}]?\s*$"

@@ -11,16 +11,16 @@ import pandas as pd
 
 from adanb._utils.errors import InputError
 from adanb._utils.wording import counted
-from adanb.core.row_scores import RowScores
 from adanb.io.sheet import Line, former_labels, match_checks, read_checks, reattach
-from adanb.noise.checks import Checks
-from adanb.noise.report import CorrectedLabels, NoiseReport
+from adanb.learning.core.row_scores import RowScores
+from adanb.learning.noise.checks import Checks
+from adanb.learning.noise.report import CorrectedLabels, NoiseReport
 from adanb.project import paths
 from adanb.project.table import Table, load_rows
 
 if TYPE_CHECKING:
-    from adanb.core.base import Rows
-    from adanb.noise.review import Review
+    from adanb.learning.core.base import Rows
+    from adanb.learning.noise.review import Review
 
 
 def stored_checks(dataset: str, rows: pd.DataFrame) -> list[Line]:
@@ -60,8 +60,8 @@ def review_table(
 ) -> tuple["Rows", "Review"]:
     """Return the encoded rows, and their review with the checks among `lines` that are theirs."""
     # Imported late, since most runs of `filter_noise` have no checks and need no estimator.
-    from adanb.core.base import Rows
-    from adanb.hybrid.reviewing import start_review
+    from adanb.learning.core.base import Rows
+    from adanb.learning.hybrid.reviewing import start_review
 
     rows = table.rows
     data = Rows.read(table.features, rows["label"].to_numpy(), groups=rows.get("group"))

@@ -21,7 +21,11 @@ from typing import Any, NoReturn
 from adanb.project.startup import cut_overheads
 
 _PRELOADED = [
-    *("adanb.hybrid.classifiers", "adanb.metrics.baseline", "adanb.project.checks"),
+    *(
+        "adanb.learning.hybrid.classifiers",
+        "adanb.learning.metrics.baseline",
+        "adanb.project.checks",
+    ),
     *("adanb.project.preparing", "adanb.project.training"),
 ]
 _SWITCH = "ADANB_FORK_SERVER"

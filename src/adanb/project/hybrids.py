@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from adanb.boosting.classifier import AdaBoostClassifier
-from adanb.hybrid.classifiers import AdaNBClassifier, NBAdaClassifier
-from adanb.naive_bayes.classifier import NaiveBayesClassifier
+from adanb.learning.boosting.classifier import AdaBoostClassifier
+from adanb.learning.hybrid.classifiers import AdaNBClassifier, NBAdaClassifier
+from adanb.learning.naive_bayes.classifier import NaiveBayesClassifier
 
 
 def hybrids(settings: dict[str, Any], seed: int, decision: dict[str, Any]) -> dict[str, Any]:

@@ -18,9 +18,9 @@ from pydantic import (
 from ruamel.yaml import YAML, YAMLError
 
 from adanb._utils.errors import InputError
-from adanb.core import parameters
 from adanb.io.settings import ReadSettings
 from adanb.io.sources import ARCHIVES, BUNDLED
+from adanb.learning.core import parameters
 from adanb.project import paths
 from adanb.project.mistakes import first_mistake
 from adanb.project.study_params import StudyParams

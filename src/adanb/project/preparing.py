@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from adanb.core.copies import describe_copies, find_annotator_column
 from adanb.io.dataset import Dataset
 from adanb.io.reading import read_dataset, read_like
 from adanb.io.row_keys import row_keys
 from adanb.io.settings import ReadSettings
-from adanb.metrics.leaks import find_leaks
+from adanb.learning.core.copies import describe_copies, find_annotator_column
+from adanb.learning.metrics.leaks import find_leaks
 from adanb.project.table import Table
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from adanb._utils.errors import InputError
-from adanb.core.copies import group_copies
-from adanb.core.resampling import choose_test_rows
-from adanb.noise.injection import flip_labels
+from adanb.learning.core.copies import group_copies
+from adanb.learning.core.resampling import choose_test_rows
+from adanb.learning.noise.injection import flip_labels
 from adanb.project.table import Table
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adanb.core.base import Rows
-from adanb.core.cross_fit import fit_and_score
-from adanb.core.encoding import TableEncoder
 from adanb.io.model_file import save
-from adanb.metrics.appraisal import appraise
+from adanb.learning.core.base import Rows
+from adanb.learning.core.cross_fit import fit_and_score
+from adanb.learning.core.encoding import TableEncoder
+from adanb.learning.metrics.appraisal import appraise
 from adanb.project import paths
 from adanb.project.params import load_params
 from adanb.project.stage import read_json

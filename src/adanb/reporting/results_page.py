@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adanb.metrics.significance import exact_interval
+from adanb.learning.metrics.significance import exact_interval
 from adanb.reporting.markdown import escape, table
 from adanb.reporting.published import PUBLISHED, Row
 from adanb.reporting.results import (

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from adanb._utils.errors import InputError
-from adanb.metrics.measures import balanced_accuracy, flip_measures, paper_measures
-from adanb.metrics.outcomes import Outcome
-from adanb.metrics.significance import (
+from adanb.learning.metrics.measures import balanced_accuracy, flip_measures, paper_measures
+from adanb.learning.metrics.outcomes import Outcome
+from adanb.learning.metrics.significance import (
     N_BLOCKS,
     design_effect,
     exact_interval,

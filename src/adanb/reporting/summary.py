@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from adanb.metrics.significance import exact_interval, jackknife_test
+from adanb.learning.metrics.significance import exact_interval, jackknife_test
 from adanb.reporting.markdown import escape
 from adanb.reporting.results import CLASSIFIERS, SHIPPED, SIGNIFICANCE, ClassScore, Facts, Score
 

@@ -18,14 +18,14 @@ from sklearn.base import clone
 
 import adanb
 from adanb._utils.files import replacing
-from adanb.core import encoding
-from adanb.core.encoding import TableEncoder
-from adanb.core.members import find_params
-from adanb.metrics import baseline
+from adanb.learning.core import encoding
+from adanb.learning.core.encoding import TableEncoder
+from adanb.learning.core.members import find_params
+from adanb.learning.metrics import baseline
 from adanb.studies import features, fitting
 from adanb.studies.fitting import Outcome, StudyData
 
-_ESTIMATORS = ("columns", "core", "noise", "boosting", "naive_bayes", "linear", "tree", "hybrid")
+_ESTIMATORS = ("learning", "tree")
 
 
 def fingerprint_data(data: StudyData) -> str:

@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.decomposition import TruncatedSVD
 from sklearn.utils import get_tags
 
-from adanb.core.base import TableClassifier
-from adanb.core.encoding import TableEncoder
-from adanb.metrics.baseline import tf_idf
+from adanb.learning.core.base import TableClassifier
+from adanb.learning.core.encoding import TableEncoder
+from adanb.learning.metrics.baseline import tf_idf
 
 _MISSING = "(missing)"
 _TEXT_COMPONENTS = 100

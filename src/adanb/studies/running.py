@@ -14,13 +14,13 @@ from scipy.sparse import issparse
 
 from adanb._utils.errors import InputError
 from adanb._utils.progress import progress
-from adanb.core.base import encode_groups
-from adanb.core.copies import group_copies
-from adanb.core.encoding import as_table
-from adanb.core.members import seeded_clone
-from adanb.core.resampling import METHODS, resample
-from adanb.metrics.measures import positive_class
-from adanb.noise.injection import flip_labels
+from adanb.learning.core.base import encode_groups
+from adanb.learning.core.copies import group_copies
+from adanb.learning.core.encoding import as_table
+from adanb.learning.core.members import seeded_clone
+from adanb.learning.core.resampling import METHODS, resample
+from adanb.learning.metrics.measures import positive_class
+from adanb.learning.noise.injection import flip_labels
 from adanb.studies import cache as fit_cache
 from adanb.studies.catalogue import build_classifier
 from adanb.studies.fitting import Outcome, StudyData, fit_and_predict

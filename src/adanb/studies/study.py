@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from adanb.metrics import measures
-from adanb.metrics.significance import corrected_t_test, further_measures, holm, mcnemar
+from adanb.learning.metrics import measures
+from adanb.learning.metrics.significance import corrected_t_test, further_measures, holm, mcnemar
 from adanb.studies.fitting import Outcome, StudyData
 
 SETTING = ["dataset", "noise_rate"]

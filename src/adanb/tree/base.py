@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from adanb.core.base import TableClassifier
-from adanb.core.features import Features
+from adanb.learning.core.base import TableClassifier
+from adanb.learning.core.features import Features
 from adanb.tree.printing import list_rules
 from adanb.tree.structure import LEAF, DecisionTree
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adanb.core.encoding import TableEncoder
+from adanb.learning.core.encoding import TableEncoder
 from adanb.tree.structure import LEAF, DecisionTree
 
 _MOST_NAMES = 50

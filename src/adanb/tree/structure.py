@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adanb._numba.decorators import kernel
+from adanb.learning.jit.decorators import kernel
 
 LEAF = -1  # in `columns`
 SPREAD = -1  # in `missing_sides`: a missing cell follows every branch, in the training shares

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adanb._utils.progress import progress
-from adanb.core.base import Rows
+from adanb.learning.core.base import Rows
 from adanb.tree.c45.partition import BY_CATEGORY, MISSING, class_weights, divide
 from adanb.tree.c45.pruning import (
     BRANCH,

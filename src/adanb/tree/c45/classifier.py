@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from adanb.core.parameters import POSITIVE, Between, check_parameters
+from adanb.learning.core.parameters import POSITIVE, Between, check_parameters
 from adanb.tree.base import TreeClassifier
 from adanb.tree.c45.building import Builder
 from adanb.tree.structure import LEAF

@@ -7,7 +7,7 @@ distinct values, or MISSING. A test is a column and a cut, the highest rank of i
 
 import numpy as np
 
-from adanb._numba.decorators import inlined, jitable, kernel, lean_kernel
+from adanb.learning.jit.decorators import inlined, jitable, kernel, lean_kernel
 
 MISSING = -1
 BY_CATEGORY = -1  # the cut of a test that has a branch for each rank

@@ -7,7 +7,7 @@ HEIGHT counts the tests on the longest path down, and is 0 for a test that was p
 
 import numpy as np
 
-from adanb._numba.decorators import inlined, kernel
+from adanb.learning.jit.decorators import inlined, kernel
 from adanb.tree.c45.partition import class_weights, divide
 
 COLUMN, CUT, FIRST_CHILD, HEIGHT, BRANCH, NEXT_SIBLING = range(6)

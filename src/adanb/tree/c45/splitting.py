@@ -6,7 +6,7 @@ from one side of a cut to the other changes only their classes' terms.
 
 import numpy as np
 
-from adanb._numba.decorators import inlined, kernel
+from adanb.learning.jit.decorators import inlined, kernel
 from adanb.tree.c45.partition import BY_CATEGORY, MISSING, sort_order, sorting_space
 
 NO_TEST = -1

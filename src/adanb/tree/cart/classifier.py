@@ -10,10 +10,10 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from adanb._utils.progress import progress
-from adanb.core.base import Rows
-from adanb.core.folds import assign_folds
-from adanb.core.members import draw_seed
-from adanb.core.parameters import COUNT, NOT_NEGATIVE, Between, check_parameters
+from adanb.learning.core.base import Rows
+from adanb.learning.core.folds import assign_folds
+from adanb.learning.core.members import draw_seed
+from adanb.learning.core.parameters import COUNT, NOT_NEGATIVE, Between, check_parameters
 from adanb.tree.base import TreeClassifier
 from adanb.tree.cart.cost_complexity import FullTree
 

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from adanb._numba.decorators import kernel
-from adanb.core.base import Rows
+from adanb.learning.core.base import Rows
+from adanb.learning.jit.decorators import kernel
 from adanb.tree.cart.scaling import Float32Scaler
 from adanb.tree.structure import LEAF, SPREAD, DecisionTree
 

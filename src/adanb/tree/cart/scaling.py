@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from adanb.core.base import Rows
+from adanb.learning.core.base import Rows
 
 _LARGEST = 1e30  # scikit-learn sums the cells, in float32
 _FEW_CATEGORIES, _FEW_ROWS = 32, 10
