@@ -97,8 +97,19 @@ def test_kept_models_predict_as_when_they_were_saved(version):
 
 def test_the_latest_kept_file_holds_every_kind_of_fitted_state():
     text = kept_path(FORMAT_VERSION).read_bytes().split(b"\n")[2].decode()
-    in_stages_only = {"given_labels", "row_scores"}
-    assert {kind for kind in STORED if f'{{"{kind}":' not in text} == in_stages_only
+    in_stages_only, in_older_formats = {"given_labels", "row_scores"}, {"boosted_trees"}
+    absent = {kind for kind in STORED if f'{{"{kind}":' not in text}
+    assert absent == in_stages_only | in_older_formats
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+def test_older_models_predict_the_same_once_saved_again(version, tmp_path):
+    adanb.save(kept := adanb.load(kept_path(version)), tmp_path / "again.adanb")
+    for (model, _, *more), (again, *_) in zip(
+        kept, adanb.load(tmp_path / "again.adanb"), strict=True
+    ):
+        X, _ = TABLES[more[0] if more else "mixed"]()
+        np.testing.assert_array_equal(again.predict_proba(X), model.predict_proba(X))
 
 
 def test_kept_models_of_dates_durations_and_sentences_predict_as_they_did():

@@ -92,6 +92,15 @@ def test_another_librarys_classifier_is_refused_by_name_and_the_old_file_stays(p
     assert path.read_text() == "earlier"
 
 
+def test_deep_trees_come_back_whole_from_under_half_their_bytes(path):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((3000, 200)), rng.integers(3, size=3000)
+    model = adanb.AdaBoostClassifier(150, max_depth=None, max_features=1, random_state=0).fit(X, y)
+    adanb.save(model.trees_, path)
+    np.testing.assert_equal(vars(adanb.load(path)), arrays := vars(model.trees_))
+    assert path.stat().st_size < sum(np.asarray(array).nbytes for array in arrays.values()) / 2
+
+
 def test_a_subclass_is_not_saved_as_its_parent(path):
     class NaiveBayesClassifier(adanb.NaiveBayesClassifier):
         pass
@@ -100,11 +109,18 @@ def test_a_subclass_is_not_saved_as_its_parent(path):
         adanb.save(NaiveBayesClassifier(), path)
 
 
+def test_the_checksum_leaves_out_the_version_so_a_lowered_one_must_read_the_same(path):
+    X, y = np.arange(9.0)[:, np.newaxis], np.arange(9) // 3
+    adanb.save(model := adanb.AdaBoostClassifier(3, max_depth=2).fit(X, y), path)
+    path.write_bytes(path.read_bytes().replace(b"model %d" % FORMAT_VERSION, b"model 1", 1))
+    np.testing.assert_array_equal(adanb.load(path).predict_proba(X), model.predict_proba(X))
+
+
 def test_any_cut_or_changed_byte_is_noticed(path):
     adanb.save({"weights": np.arange(3)}, path)
     good = path.read_bytes()
     for place in range(len(good)):
-        for bad in good[:place], good[:place] + bytes([good[place] ^ 2]) + good[place + 1 :]:
+        for bad in good[:place], good[:place] + bytes([good[place] ^ 64]) + good[place + 1 :]:
             path.write_bytes(bad)
             with pytest.raises(adanb.InputError, match=r"damaged|not a model|newer adanb"):
                 adanb.load(path)

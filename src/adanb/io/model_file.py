@@ -34,7 +34,7 @@ from adanb.io import stored_format_1
 from adanb.io.stored_checks import check_arrays, check_predicts
 from adanb.io.stored_names import STORED
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _KIND_AT = {stored.place: kind for kind, stored in STORED.items()}
 # A frame's index may name customers, and a model file is made to be handed on.
@@ -160,6 +160,10 @@ class _Writer:
                 f"Cannot save {kind.__name__} (from {kind.__module__}): a model file holds only "
                 "adanb's own classifiers and plain values, so that loading it runs no code."
             )
+        if name == "boosted_trees":
+            from adanb.learning.boosting.packing import PackedTrees  # late, as it imports numba
+
+            return self.encode(PackedTrees.of(value))
         if name == "encoder":  # a model's parts share one, and its vocabulary may be large
             if id(value) in self._encoders:
                 return {"same_encoder": self._encoders.index(id(value))}
@@ -224,7 +228,7 @@ class _Reader:
         built = _build(name, *contents)
         if name == "encoder":
             self.encoders.append(built)
-        return built
+        return built.unpack() if name == "packed_trees" else built
 
     def _next_array(self, dtype: np.dtype, shape: list[int]) -> np.ndarray:
         if dtype.kind not in _RAW_KINDS:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from adanb.io.dataset import Dataset
 from adanb.learning.columns.values import as_text
-from adanb.learning.core.copies import hash_cells, scramble
+from adanb.learning.core.hashing import hash_cells, scramble
 
 _ORDER_BITS = np.uint64(24)
 

@@ -34,6 +34,7 @@ _RANGES: dict[str, dict[str, tuple[float, float] | None]] = {
         "widths": (5e-324, np.inf),
     },
     "nb": {"attribute_weights": (0, 1e100), "class_prior": (0, 1)},
+    "packed_trees": {"tests": _ANY},
     "term_counts": {"counts": (0, _FINITE)},
     "vocabulary": {"idf": (1, 100)},
 }

@@ -83,7 +83,7 @@ STORED = {
         starts="starts",
         is_category="is_category",
     ),
-    "boosted_trees": _stored(
+    "boosted_trees": _stored(  # before format 3
         "learning.boosting.trees.Trees",
         nodes="nodes",
         subsets="subsets",
@@ -172,6 +172,20 @@ STORED = {
         noise_range="noise_range",
         suspected="suspected",
         weighted_score="weighted_score",
+    ),
+    "packed_trees": _stored(
+        "learning.boosting.packing.PackedTrees",
+        columns="columns",
+        tests="tests",
+        leaf_bits="leaf_bits",
+        subsets="subsets",
+        n_votes="n_votes",
+        vote_classes="vote_classes",
+        vote_sizes="vote_sizes",
+        starts="starts",
+        weights="weights",
+        n_columns="n_columns",
+        n_classes="n_classes",
     ),
     "row_scores": _stored(
         "learning.core.row_scores.RowScores",

@@ -67,9 +67,7 @@ class Trees:
     ) -> Self:
         nodes, subsets, n_votes, classes, sizes = map(np.concatenate, zip(*predictors, strict=True))
         starts = np.cumsum([(0, 0), *((len(v.nodes), len(v.subsets)) for v in predictors)], axis=0)
-        vote_starts = np.zeros(len(n_votes) + 1, dtype=np.uint32)
-        np.cumsum(n_votes, out=vote_starts[1:])
-        factors = np.array(weights, dtype=np.float64)
+        vote_starts, factors = starts_of(n_votes), np.array(weights, dtype=np.float64)
         return cls(
             nodes, subsets, vote_starts, classes, sizes, starts, factors, n_columns, n_classes
         )
@@ -97,6 +95,13 @@ class Trees:
         renumbered[:, 2:] += is_tested[:, 1:-1].cumsum(axis=1, dtype=np.uint8)
         self.nodes[:, TEST] -= last_left - renumbered[columns, last_left]
         return binner.keeping(is_tested)
+
+
+def starts_of(n_votes: np.ndarray) -> np.ndarray:
+    """Return where each leaf's votes start, and where the last one's end."""
+    starts = np.zeros(len(n_votes) + 1, dtype=np.uint32)
+    np.cumsum(n_votes, dtype=np.uint32, out=starts[1:])
+    return starts
 
 
 def _rises(starts: np.ndarray, end: int, by: int = 0) -> bool:
