@@ -199,3 +199,16 @@ def test_a_class_of_one_row_does_not_take_every_prediction(model):
     X[:, 0] += 2 * (y == "yes")
     y[0] = "maybe"
     assert fitted(model, (X, y), threshold="balanced").score(X, y) > 0.5
+
+
+@pytest.mark.parametrize(
+    "setting", [{"class_weight": {"rare": 5, "a": 2}}, {"threshold": {"costs": {"rare": 5}}}]
+)
+def test_a_bag_takes_settings_for_a_class_that_a_sample_lacks(setting):
+    X, y = np.arange(31.0)[:, np.newaxis], np.array(["a"] * 15 + ["b"] * 15 + ["rare"])
+    hybrid = NBAdaClassifier(rule="misclassified", **setting)
+    bag = adanb.BaggingClassifier(hybrid, 5, random_state=0).fit(X, y)
+    assert {len(member.classes_) for member in bag.estimators_} == {2, 3}
+    assert bag.predict(X[[0, 20]]).tolist() == ["a", "b"]
+    with pytest.raises(adanb.InputError, match="names 'rare'"):
+        bag.fit(X[:-1], y[:-1])

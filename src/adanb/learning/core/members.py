@@ -64,6 +64,7 @@ def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
     data, extras = data.weighted(), {}
     if np.ptp(data.labels) == 0:  # as in the fold that holds out a class of one row
         member = DummyClassifier()
+    _forget_absent_classes(member, data)
     if (data.weights != 1).any() and (keyword := weight_keyword(member)):
         extras[keyword] = data.weights
     if data.groups is not None and has_fit_parameter(member, "groups"):
@@ -73,6 +74,21 @@ def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
     with config_context(enable_metadata_routing=False):
         member.fit(X, y, **extras)
     return member
+
+
+def _forget_absent_classes(member: Any, data: Rows) -> None:
+    """A sample may lack a class that the member's settings name, which it would take for a typo."""
+    absent = np.delete(data.classes, np.unique(data.labels)).tolist()
+    spellings = {*absent, *map(str, absent)}
+
+    def pruned(setting: Any) -> Any:
+        if not isinstance(setting, dict):
+            return setting
+        return {key: pruned(value) for key, value in setting.items() if key not in spellings}
+
+    if absent:
+        settings = find_params(member, "class_weight") | find_params(member, "threshold")
+        member.set_params(**{name: pruned(setting) for name, setting in settings.items()})
 
 
 def member_votes(member: Any, features: Features, owner: Rows | TableClassifier) -> np.ndarray:
