@@ -14,12 +14,13 @@ from adanb._utils.threads import Threads
 from adanb.learning.core.base import Rows
 from adanb.learning.core.binning import Binner
 from adanb.learning.core.encoding import TableEncoder
-from adanb.learning.jit.decorators import lean_kernel
+from adanb.learning.jit.decorators import inlined, lean_kernel
 
 # Off centre, so that no real value lies on an edge, where rescaling could round it across.
 _EDGE_PLACE = 0.50371
 _MOST_ROWS_FOR_EDGES = 500_000
 _SMALL_BIN = 4  # times under the average
+COLUMNS_PER_PASS = 128  # over the rows; so many tables stay in the cache
 
 
 @dataclass
@@ -132,15 +133,25 @@ def _count(slots: np.ndarray, labels: np.ndarray, weights: np.ndarray, counts: n
 @lean_kernel
 def add_slots(slots: np.ndarray, by_slot: np.ndarray, scores: np.ndarray) -> None:
     """Add to each row's scores the rows of `by_slot` that its cells name."""
-    for i in range(len(slots)):
-        if scores.shape[1] == 2:  # these sums stay in registers
-            first = second = 0.0
-            for slot in slots[i]:
-                first += by_slot[slot, 0]
-                second += by_slot[slot, 1]
-            scores[i, 0] += first
-            scores[i, 1] += second
-        else:
-            for slot in slots[i]:
-                for label in range(scores.shape[1]):
-                    scores[i, label] += by_slot[slot, label]
+    for start in range(0, slots.shape[1], COLUMNS_PER_PASS):
+        for i in range(len(slots)):
+            _add_row(slots[i, start : start + COLUMNS_PER_PASS], by_slot, scores[i])
+
+
+@inlined
+def _add_row(slots: np.ndarray, by_slot: np.ndarray, scores: np.ndarray) -> None:
+    if len(scores) == 2:  # these sums stay in registers
+        first = second = 0.0
+        for slot in slots:
+            first += by_slot[slot, 0]
+            second += by_slot[slot, 1]
+        scores[0] += first
+        scores[1] += second
+        return
+    for j in range(0, len(slots) - 3, 4):  # by fours, since each sum must wait for the last
+        a, b, c, d = slots[j], slots[j + 1], slots[j + 2], slots[j + 3]
+        for k in range(len(scores)):
+            scores[k] += (by_slot[a, k] + by_slot[b, k]) + (by_slot[c, k] + by_slot[d, k])
+    for slot in slots[len(slots) // 4 * 4 :]:
+        for k in range(len(scores)):
+            scores[k] += by_slot[slot, k]

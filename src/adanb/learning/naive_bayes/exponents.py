@@ -12,7 +12,7 @@ from adanb.learning.core.optimising import minimise
 from adanb.learning.core.probabilities import log_softmax
 from adanb.learning.core.term_counts import TermCounts
 from adanb.learning.jit.decorators import summing_kernel
-from adanb.learning.naive_bayes.counts import Tables, add_slots
+from adanb.learning.naive_bayes.counts import COLUMNS_PER_PASS, Tables, add_slots
 
 _MOST_TERMS = 60_000_000  # rows x columns x classes; a larger table is sampled
 _MOST_ROWS = 40_000
@@ -92,9 +92,16 @@ def fit_exponents(
 def _add_gradient(
     slots: np.ndarray, by_slot: np.ndarray, residuals: np.ndarray, gradient: np.ndarray
 ) -> None:
-    for i in range(len(slots)):
-        for column in range(slots.shape[1]):
-            slot, total = slots[i, column], 0.0
-            for label in range(residuals.shape[1]):
-                total += by_slot[slot, label] * residuals[i, label]
-            gradient[column] += total
+    for start in range(0, len(gradient), COLUMNS_PER_PASS):
+        own = gradient[start : start + COLUMNS_PER_PASS]
+        for i in range(len(slots)):
+            cells = slots[i, start:]
+            if residuals.shape[1] == 2:  # a row's two residuals cancel
+                for j in range(len(own)):
+                    own[j] += (by_slot[cells[j], 0] - by_slot[cells[j], 1]) * residuals[i, 0]
+                continue
+            for j in range(len(own)):
+                total = 0.0
+                for label in range(residuals.shape[1]):
+                    total += by_slot[cells[j], label] * residuals[i, label]
+                own[j] += total
