@@ -59,7 +59,15 @@ class Checkout:
     def _copy(self, name: str) -> str:
         Path(name, ".dvc").mkdir(parents=True)
         Path(name, "src").symlink_to(self.root / "src")  # a copy would compile every kernel again
-        for file in "dvc.yaml", "params.yaml", ".dvc/config", ".dvcignore", ".gitignore":
+        # A clone has dvc.lock too, all of which DVC rewrites after each stage.
+        for file in (
+            "dvc.yaml",
+            "dvc.lock",
+            "params.yaml",
+            ".dvc/config",
+            ".dvcignore",
+            ".gitignore",
+        ):
             shutil.copy(self.root / file, Path(name, file))
         self.run("git", "init", name)
         return name

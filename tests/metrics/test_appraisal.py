@@ -45,7 +45,9 @@ def test_the_curves_enclose_the_measures_and_survive_saving(tmp_path):
     model, train, X, _ = fitted(2)
     y = np.random.default_rng(0).binomial(1, model.predict_proba(X)[:, 1])  # so it is calibrated
     for name in "ab":
-        appraise(model, X, y, [0, 1], 1, train).save(tmp_path / f"{name}.npz")
+        outcome = appraise(model, X, y, [0, 1], 1, in_detail=True)
+        outcome.baseline = appraise(fit_baseline(*train)[0], X, y, [0, 1], 1)
+        outcome.save(tmp_path / f"{name}.npz")
     assert (tmp_path / "a.npz").read_bytes() == (tmp_path / "b.npz").read_bytes()
     outcome = Outcome.load(tmp_path / "a.npz")
     np.testing.assert_array_equal(outcome.predicted, model.predict(X))
@@ -63,7 +65,7 @@ def test_the_curves_enclose_the_measures_and_survive_saving(tmp_path):
 def test_a_model_is_scored_by_its_own_threshold_and_on_its_own_form_of_the_table():
     _, train, X, y = fitted(2)
     model = NaiveBayesClassifier(threshold=0.1).fit(train[0].to_numpy(), train[1])
-    outcome = appraise(model, X, y, [0, 1], 1, train, encode=pd.DataFrame.to_numpy)
+    outcome = appraise(model, X, y, [0, 1], 1, in_detail=True, encode=pd.DataFrame.to_numpy)
     np.testing.assert_array_equal(outcome.predicted, model.predict(X.to_numpy()))
     assert (outcome.predicted != model.predict_proba(X.to_numpy()).argmax(axis=1)).any()
     assert outcome.decision == {"threshold": 0.1, "cut_off": 0.1}
@@ -71,9 +73,9 @@ def test_a_model_is_scored_by_its_own_threshold_and_on_its_own_form_of_the_table
 
 
 def test_classes_may_be_absent_from_either_side():
-    model, (X_train, y_train), X, y = fitted(2)
-    outcome = appraise(model, X, np.zeros_like(y), [-1, 0, 1], None, (X_train, y_train + 1))
-    assert set(outcome.predicted) == set(outcome.baseline.predicted) == {1, 2}
+    model, _, X, y = fitted(2)
+    outcome = appraise(model, X, np.zeros_like(y), [-1, 0, 1], None, in_detail=True)
+    assert set(outcome.predicted) == {1, 2}
     assert list(outcome.measures) == ["log_loss"]
 
 

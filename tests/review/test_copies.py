@@ -10,6 +10,8 @@ from adanb.learning.core.copies import (
     group_copies,
 )
 from adanb.learning.core.features import Features
+from adanb.learning.core.hash_table import factorize
+from adanb.learning.core.hashing import scramble
 
 
 @pytest.fixture
@@ -60,3 +62,11 @@ def test_rows_that_repeat_apart_from_one_column_name_it(cells):
     labels = np.random.default_rng(0).integers(2, size=600)
     assert find_annotator_column(frame, labels) == "who"
     assert find_annotator_column(frame[::3], labels[::3]) is None
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 33, 5000])
+def test_the_hash_table_numbers_hashes_as_pandas_does(n_rows):
+    rng = np.random.default_rng(0)
+    crowded = (rng.integers(40, size=n_rows).astype(np.uint64) << np.uint64(58)) - np.uint64(1)
+    for hashes in crowded, scramble(rng.integers(n_rows, size=n_rows).astype(np.uint64)):
+        np.testing.assert_equal(factorize(hashes), pd.factorize(hashes))

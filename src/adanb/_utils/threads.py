@@ -18,6 +18,7 @@ from typing import Any, Self, TypeVar
 import joblib
 import numpy as np
 
+from adanb._utils.arrays import slices
 from adanb._utils.progress import progress
 
 T = TypeVar("T")
@@ -60,7 +61,7 @@ class Threads:
     def map(self, function: Callable[[T], R], items: Iterable[T], description: str = "") -> list[R]:
         """Return the results in order. Calls may nest: an inner one uses any idle thread.
 
-        Given a `description`, a progress bar follows the calling thread's share of the items.
+        The calling thread takes the first item. Given a `description`, a bar follows its share.
         """
         waiting = deque(enumerate(items))
         if len(waiting) == 1 and not description:  # as in each round on a small table
@@ -68,23 +69,23 @@ class Threads:
             return [function(waiting[0][1])]
         results: list[Any] = [None] * len(waiting)
 
-        def claim() -> Iterator[tuple[int, T]]:
+        def claim(own: list[tuple[int, T]]) -> Iterator[tuple[int, T]]:
             with suppress(IndexError):
                 while True:
                     stop_if_abandoned()
-                    yield waiting.popleft()
+                    yield own.pop() if own else waiting.popleft()
 
-        def work() -> None:
+        def work(own: list[tuple[int, T]]) -> None:
             try:
-                for position, item in progress(
-                    claim(), description, -(-len(results) // self.count)
-                ):
+                share = -(-len(results) // self.count)
+                for position, item in progress(claim(own), description, share):
                     results[position] = function(item)
             finally:
                 waiting.clear()  # after an error or Ctrl-C, the other threads stop too
 
-        helpers = [self._pool.submit(work) for _ in range(min(self.count, len(results)) - 1)]
-        work()
+        first = [waiting.popleft()] if waiting else []
+        helpers = [self._pool.submit(work, []) for _ in range(min(self.count, len(results)) - 1)]
+        work(first)
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
@@ -141,10 +142,6 @@ def as_block(values: np.ndarray) -> np.ndarray:
 def private_zeros(length: int, dtype: type = np.float64) -> np.ndarray:
     """Return zeros that share no cache line with another array, which threads would fight over."""
     return np.zeros(length + 2 * _CACHE_LINE, dtype)[_CACHE_LINE:-_CACHE_LINE]
-
-
-def slices(length: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, length, size)]
 
 
 @cache

@@ -21,12 +21,10 @@ from typing import Any, NoReturn
 from adanb.project.startup import cut_overheads
 
 _PRELOADED = [
-    *(
-        "adanb.learning.hybrid.classifiers",
-        "adanb.learning.metrics.baseline",
-        "adanb.project.checks",
-    ),
-    *("adanb.project.preparing", "adanb.project.training"),
+    "project.checks",
+    "project.hybrid_training",
+    "project.preparing",
+    "learning.metrics.curves",
 ]
 _SWITCH = "ADANB_FORK_SERVER"
 _OUTPUTS = [1, 2]
@@ -93,7 +91,8 @@ def _serve(listener: socket.socket, dvc: Path, address: Path) -> NoReturn:
 
         cut_overheads()
         for name in _PRELOADED:
-            import_module(name)
+            import_module(f"adanb.{name}")
+        import_module("adanb.learning.jit.first_use").start_runtime()
         gc.freeze()  # or each fork would copy the memory that its collector visits
         while stage := _next_stage(listener, dvc):
             with stage:

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from adanb._utils.arrays import narrowed
 from adanb.io.dataset import Dataset
 from adanb.io.reading import read_dataset, read_like
 from adanb.io.row_keys import row_keys
@@ -42,7 +44,15 @@ def _as_table(dataset: Dataset) -> Table:
         rows["group"] = dataset.groups
     if dataset.annotators is not None:
         rows["annotator"] = dataset.annotators.codes
-    return Table(dataset.features, rows.assign(key=row_keys(dataset)))
+    return Table(_with_narrow_integers(dataset.features), rows.assign(key=row_keys(dataset)))
+
+
+def _with_narrow_integers(features: pd.DataFrame) -> pd.DataFrame:
+    """Most integers of most tables fit a byte, and every later stage loads them all."""
+    features = features.copy(deep=False)
+    for position in np.flatnonzero(features.dtypes == np.int64):
+        features.isetitem(position, narrowed(features.iloc[:, position].to_numpy()))
+    return features
 
 
 def _with_test_rows(train: Table, test: Table) -> Table:

@@ -10,6 +10,7 @@ from adanb.learning.core.base import Rows
 from adanb.learning.core.cross_fit import fit_and_score
 from adanb.learning.core.encoding import TableEncoder
 from adanb.learning.metrics.appraisal import appraise
+from adanb.learning.metrics.outcomes import Outcome
 from adanb.project import paths
 from adanb.project.params import load_params
 from adanb.project.stage import read_json
@@ -26,6 +27,8 @@ class Training:
         self.settings = params.model_settings(experiment, dataset)
         self.rule = params.filter_rule(experiment, dataset)
         self.train = Table.load(paths.train_rows(dataset))
+        self._test = Table.load(paths.test_rows(dataset))
+        self.is_as_in_paper = experiment == "fair"  # whose tables need only the decisions
         truth = read_json(paths.truth(dataset))
         self._positive = truth["positive"]
         self._test_groups = np.array(truth["groups"]) if truth["groups"] else None
@@ -44,26 +47,24 @@ class Training:
         return model
 
     def keep(self, name: str, model: Any) -> None:
-        """Save a fitted model, and how it does on the test rows.
-
-        Predicting here spares `evaluate` from running every model whenever one changes.
-        """
+        """Save a fitted model, and how it does on the test rows."""
         save(model, paths.model(self.experiment, self.dataset, name))
-        train, test = self.train, Table.load(paths.test_rows(self.dataset))
-        is_fair = self.experiment == "fair"  # its tables are the paper's, which need no more
-        rows = (train.features, train.codes) if name == "nb_ada" and not is_fair else None
-        outcome = appraise(
-            model,
-            test.features,
-            test.codes,
-            train.classes,
-            self._positive,
-            rows,
-            encode=self._as_input,
-            decisions_only=is_fair,
-            groups=self._test_groups,
+        self.appraise(model).save(paths.outcome(self.experiment, self.dataset, name))
+
+    def appraise(self, model: Any, in_detail: bool = False) -> Outcome:
+        """Predicting here spares `evaluate` from running every model whenever one changes."""
+        options = {"encode": self._as_input, "decisions_only": self.is_as_in_paper}
+        return self._appraise(model, self.train.classes, in_detail=in_detail, **options)
+
+    def appraise_baseline(self, model: Any) -> Outcome:
+        """As `appraise`, for a model of the features as they are and of the classes' positions."""
+        return self._appraise(model, range(len(self.train.classes)))
+
+    def _appraise(self, model: Any, classes: Any, **options: Any) -> Outcome:
+        X, labels = self._test.features, self._test.codes
+        return appraise(
+            model, X, labels, classes, self._positive, groups=self._test_groups, **options
         )
-        outcome.save(paths.outcome(self.experiment, self.dataset, name))
 
     def _as_input(self, features: pd.DataFrame) -> pd.DataFrame | np.ndarray:
         return self._encoder.encode(features) if self._encoder else features

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adanb._utils.threads import Threads, slices
+from adanb._utils.arrays import slices
+from adanb._utils.threads import Threads
 from adanb.learning.core.binning import Binner
 from adanb.learning.jit.decorators import inlined, lean_kernel
 

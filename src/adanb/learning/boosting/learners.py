@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adanb._utils.threads import Threads, slices
+from adanb._utils.arrays import slices
+from adanb._utils.threads import Threads
 from adanb.learning.boosting.binned_table import BinnedTable
 from adanb.learning.boosting.cutting import LeafSize
 from adanb.learning.boosting.draft import Tree

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adanb._utils.threads import slices
+from adanb._utils.arrays import slices
 from adanb.learning.core.optimising import minimise
 from adanb.learning.core.probabilities import subtract_row_maxima
 from adanb.learning.jit.decorators import summing_kernel

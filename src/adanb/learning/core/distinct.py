@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adanb.learning.core.copies import find_copies, first_rows, group_copies, hash_rows
+from adanb.learning.core.copies import find_copies, first_rows, group_copies
 from adanb.learning.core.features import Features
+from adanb.learning.core.hashing import hash_rows
 
 # A longer table keeps its order, in which trees read it faster. Its results barely depend on it.
 _MOST_SORTED_ROWS = 30_000

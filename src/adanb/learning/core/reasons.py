@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from adanb._utils.arrays import slices
 from adanb._utils.progress import progress
-from adanb._utils.threads import slices
 from adanb.learning.core.base import TableClassifier
 from adanb.learning.core.features import Features
 

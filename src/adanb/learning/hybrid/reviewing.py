@@ -10,8 +10,9 @@ import pandas as pd
 from adanb.learning.boosting.classifier import AdaBoostClassifier
 from adanb.learning.core.base import Rows, encode_groups
 from adanb.learning.core.calibration import Calibrator
-from adanb.learning.core.copies import find_copies, first_rows, hash_rows, scramble
+from adanb.learning.core.copies import find_copies, first_rows
 from adanb.learning.core.cross_fit import cross_fit
+from adanb.learning.core.hashing import hash_rows, scramble
 from adanb.learning.core.probabilities import log_softmax
 from adanb.learning.core.row_scores import RowScores
 from adanb.learning.linear.bases import find_bases

@@ -11,6 +11,7 @@ from typing import Any
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from adanb._utils.progress import announce
@@ -25,6 +26,11 @@ class KernelCache(FunctionCache):
         return loaded and loaded._replace(target_context=target_context)
 
 
+def start_runtime() -> None:
+    """Compile numba's memory manager, which is all that compiled code needs of the compiler."""
+    rtsys.initialize(cpu_target.target_context)
+
+
 @dataclass
 class _LoadingContext:
     context: Any
@@ -33,7 +39,7 @@ class _LoadingContext:
         return getattr(self.context, name)
 
     def refresh(self) -> None:
-        rtsys.initialize(self.context)  # compiled code needs only the memory manager
+        start_runtime()
 
 
 def guarded(compile_kernel: Callable[[Any], Any]) -> Callable[..., Any]:

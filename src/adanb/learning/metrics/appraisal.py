@@ -20,17 +20,17 @@ def appraise(
     labels: np.ndarray,
     classes: Any,
     positive: int | None,
-    train: tuple[pd.DataFrame, np.ndarray] | None = None,
+    in_detail: bool = False,
     encode: Callable[[Any], Any] | None = None,
     decisions_only: bool = False,
     groups: np.ndarray | None = None,
 ) -> Outcome:
     """Return a model's outcome on the test rows `X`. Labels are positions in `classes`.
 
-    Given the features and labels of the `train` rows, it also traces the curves, and measures
-    which columns the model relies on and how logistic regression does. If the model was fitted
-    on another form of the table, `encode` gives it that. `decisions_only` skips log-loss and AUC,
-    which the paper's tables lack. Test rows that share a code in `groups` are not independent.
+    `in_detail` also traces the curves, and measures which columns the model relies on. If the
+    model was fitted on another form of the table, `encode` gives it that.
+    `decisions_only` skips log-loss and AUC, which the paper's tables lack. Test rows that share a
+    code in `groups` are not independent.
     """
     labels, classes = np.asarray(labels, dtype=np.int64), pd.Index(classes)
     places = classes.get_indexer(model.classes_)
@@ -50,17 +50,13 @@ def appraise(
         for key, name in _DECISION.items()
         if (value := getattr(model, name, None)) is not None
     }
-    if train is not None:
-        # Only one stage gets here, and the others would wait for these imports.
-        from adanb.learning.metrics.baseline import fit_baseline
+    if in_detail:
+        # Late, since only one stage gets here.
         from adanb.learning.metrics.curves import trace_curves
 
         outcome.curves = trace_curves(probabilities, labels, positive)
         usage = getattr(model, "feature_importances_", None)
         outcome.importances = column_importances(predict_proba, X, labels, usage, groups)
-        baseline, outcome.baseline_rows = fit_baseline(*train)
-        guessed = _widen(baseline.predict_proba(X), baseline.classes_, len(classes))
-        outcome.baseline = measure_probabilities(guessed, labels, positive, groups)
     return outcome
 
 
@@ -87,14 +83,11 @@ def measure_probabilities(
 
 def _auc_by_row(is_hit: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Return the AUC plus each row's influence on it (DeLong et al., 1988). The mean is the AUC."""
-    from sklearn import metrics  # late, so that `decisions_only` does without it
-
-    false_rates, true_rates, _ = metrics.roc_curve(is_hit, scores, drop_intermediate=False)
-    auc = metrics.auc(false_rates, true_rates)
-    at = 1 + np.unique(-scores, return_inverse=True)[1]  # each row's point on the curve
+    ranks = np.unique(scores, return_inverse=True)[1]
+    hits, others = (np.bincount(ranks, side) / side.sum() for side in (is_hit, ~is_hit))
     # The share of the other side's rows that a row is ranked rightly against; a tie counts half.
-    of_hit = 1 - (false_rates[at] + false_rates[at - 1]) / 2
-    of_other = (true_rates[at] + true_rates[at - 1]) / 2
+    of_hit, of_other = others.cumsum() - others / 2, 1 - hits.cumsum() + hits / 2
+    auc, of_hit, of_other = (hits * of_hit).sum(), of_hit[ranks], of_other[ranks]
     share = is_hit.mean()
     return auc + np.where(is_hit, (of_hit - auc) / share, (of_other - auc) / (1 - share))
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adanb.learning.core.copies import first_rows, scramble
+from adanb.learning.core.copies import first_rows
+from adanb.learning.core.hashing import scramble
 from adanb.learning.noise.annotators import Votes
 from adanb.learning.noise.checks import Checks, Rate, estimate_rate, forecast_mistakes
 from adanb.learning.noise.correction import correct_labels
@@ -91,8 +92,7 @@ class Review:
         suspects = others[np.argsort(-worth[others], kind="stable")[: size - n_random]]
         suspects = suspects[np.argsort(-doubts[suspects], kind="stable")]
         bearers = np.flatnonzero(self.votes.labels == labels[self.votes.items])
-        rows = np.full(len(labels), len(self.votes.items))
-        np.minimum.at(rows, self.votes.items[bearers], bearers)
+        rows = first_rows(self.votes.items, among=bearers)
         return Batch(rows[suspects], rows[random])
 
     def count_suspects(self) -> int:
