@@ -15,11 +15,10 @@ from adanb.learning.boosting.nodes import Node
 from adanb.learning.boosting.routing import SUBSET_BYTES
 from adanb.learning.core.binning import MISSING
 from adanb.learning.jit.decorators import inlined, inlined_sum, int64
-from adanb.learning.jit.intrinsics import noinline
 
 NO_CUT = -1.0
 # Purities are rounded to this, so that equally good cuts tie whatever the rounding of weights.
-_PURITY_STEP = 2.0**-40
+PURITY_STEP = 2.0**-40
 # With two classes, ordering categories by one's share finds the best subset. With more it is a
 # heuristic, tried for this many of the heaviest.
 _CLASSES_TO_ORDER_BY = 4
@@ -41,7 +40,8 @@ class CutScratch(NamedTuple):
     bin_weights: np.ndarray
     keys: np.ndarray
     left: np.ndarray
-    lefts: np.ndarray  # (2, 256) with two classes, the left side of every cut
+    lefts: np.ndarray  # (2, 256) a class's weight on the left of every cut, for `screening`
+    sides: np.ndarray  # (4, 256) each side's weight and sum of squares, likewise
     subset: np.ndarray  # the best subset of the latest category column
 
     @classmethod
@@ -53,6 +53,7 @@ class CutScratch(NamedTuple):
             private_zeros(256),
             private_zeros(n_classes, np.int64),
             private_zeros(2 * 256, np.int64).reshape(2, -1),
+            private_zeros(4 * 256).reshape(4, -1),
             private_zeros(SUBSET_BYTES, np.uint8),
         )
 
@@ -82,33 +83,6 @@ def drop_empty_bins(histogram: np.ndarray, n_bins: int, n_classes: int, scratch:
         scratch.present[np.uint32(n_present)] = cell
         n_present += weight > 0
     return n_present
-
-
-@inlined
-def may_reach(purity: float, histogram: np.ndarray, n_bins: int, scratch: CutScratch) -> bool:
-    """Whether a numeric column of two classes may have a cut as good as `purity`.
-
-    Most have none, and vector instructions show that much sooner than `cut_numbers` would.
-    """
-    noinline()
-    present, lefts_0, lefts_1 = scratch.present, scratch.lefts[0], scratch.lefts[1]
-    total_0, total_1 = scratch.totals[0], scratch.totals[1]
-    left_0 = left_1 = 0
-    for i in range(n_bins):
-        place = np.uint64(2 * present[i])
-        left_0 += histogram[place]
-        left_1 += histogram[place + np.uint64(1)]
-        lefts_0[i], lefts_1[i] = left_0, left_1
-    score, reaches = (purity - 4 * _PURITY_STEP) * (total_0 + total_1), False
-    missing_0, missing_1 = histogram[2 * MISSING], histogram[2 * MISSING + 1]
-    for moved in range(1 + (missing_0 + missing_1 > 0)):  # missing cells go left, and then right
-        for i in range(n_bins):
-            left_0, left_1 = lefts_0[i] - moved * missing_0, lefts_1[i] - moved * missing_1
-            a, b = float(left_0), float(left_1)
-            c, d = float(total_0 - left_0), float(total_1 - left_1)
-            scaled_score = (a * a + b * b) * (c + d) + (c * c + d * d) * (a + b)
-            reaches |= scaled_score > score * (a + b) * (c + d)
-    return reaches
 
 
 @inlined
@@ -185,7 +159,7 @@ def _best_prefix(
     for label in range(n_classes):
         left[label] = 0
     left_weight, best_score, best_length, best_weight = 0, NO_CUT, 0, 0
-    margin = node.weight * _PURITY_STEP
+    margin = node.weight * PURITY_STEP
     for i in range(len(order) - 1):
         classes = histogram[order[i] * n_classes :]
         left_weight += scratch.bin_weights[order[i]]
@@ -207,7 +181,7 @@ def _best_prefix(
         if scaled_score > (best_score + margin) * scale:
             best_score, best_length, best_weight = scaled_score / scale, i + 1, left_weight
     return (
-        (np.rint(best_score / margin) * _PURITY_STEP if best_length else NO_CUT),
+        (np.rint(best_score / margin) * PURITY_STEP if best_length else NO_CUT),
         best_length,
         best_weight,
     )

@@ -14,7 +14,6 @@ from adanb.learning.boosting.cutting import (
     cut_numbers,
     drop_empty_bins,
     is_too_few,
-    may_reach,
 )
 from adanb.learning.boosting.histograms import (
     BINS_PER_LANE,
@@ -37,10 +36,10 @@ from adanb.learning.boosting.histograms import (
 )
 from adanb.learning.boosting.nodes import Branch, ClassScratch, Node, NodeRows, Sample, rows_of
 from adanb.learning.boosting.routing import SUBSET_BYTES
+from adanb.learning.boosting.screening import may_reach
 from adanb.learning.jit.decorators import inlined, int64
 
 _NOT_HALVED = -1
-_FEW_BINS = 8  # too few to repay a look with `may_reach`
 
 
 class Limits(NamedTuple):
@@ -185,8 +184,7 @@ def _cut_column(
 
     A column that cannot reach the purity `to_beat` may be said to have no cut.
     """
-    is_worth_a_look = node.n_classes == 2 and n_bins > _FEW_BINS and not is_category
-    if is_worth_a_look and not may_reach(to_beat, histogram, n_bins, cut):
+    if not is_category and not may_reach(to_beat, histogram, n_bins, node, cut):
         return NO_CUT, 0, n_bins
     n_bins = drop_empty_bins(histogram, n_bins, node.n_classes, cut)
     if n_bins < 2:
