@@ -202,7 +202,12 @@ def test_a_class_of_one_row_does_not_take_every_prediction(model):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"class_weight": {"rare": 5, "a": 2}}, {"threshold": {"costs": {"rare": 5}}}]
+    "setting",
+    [
+        {"class_weight": {"Rare": 5, "a": 2}},
+        {"threshold": {"costs": {"rare": 5}}},
+        {"threshold": "balanced", "pos_label": "rare"},
+    ],
 )
 def test_a_bag_takes_settings_for_a_class_that_a_sample_lacks(setting):
     X, y = np.arange(31.0)[:, np.newaxis], np.array(["a"] * 15 + ["b"] * 15 + ["rare"])
@@ -210,5 +215,5 @@ def test_a_bag_takes_settings_for_a_class_that_a_sample_lacks(setting):
     bag = adanb.BaggingClassifier(hybrid, 5, random_state=0).fit(X, y)
     assert {len(member.classes_) for member in bag.estimators_} == {2, 3}
     assert bag.predict(X[[0, 20]]).tolist() == ["a", "b"]
-    with pytest.raises(adanb.InputError, match="names 'rare'"):
+    with pytest.raises(adanb.InputError, match=r"names '[Rr]are'"):
         bag.fit(X[:-1], y[:-1])

@@ -127,11 +127,18 @@ def class_factors(class_weight: Any, data: Rows) -> np.ndarray:
     return factors
 
 
-def find_class(name: Any, classes: np.ndarray, parameter: str) -> int:
+def class_position(name: Any, classes: np.ndarray) -> int | None:
     """Return a class's position. Its text will do, since YAML and files type labels apart."""
-    names = classes.tolist()
     for spelling in (lambda label: label, str, lambda label: str(label).casefold()):
-        if spelling(name) in (spelled := list(map(spelling, names))):
+        if spelling(name) in (spelled := list(map(spelling, classes.tolist()))):
             return spelled.index(spelling(name))
+    return None
+
+
+def find_class(name: Any, classes: np.ndarray, parameter: str) -> int:
+    """Return the position of the class that a `parameter` names."""
+    if (position := class_position(name, classes)) is not None:
+        return position
+    names = classes.tolist()
     known = ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)
     raise InputError(f"`{parameter}` names {name!r}, but the classes are {known}.")

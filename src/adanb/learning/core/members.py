@@ -18,6 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 from adanb.learning.columns.frames import with_schema
 from adanb.learning.columns.schema import Schema
 from adanb.learning.core.base import Rows, ScoringClassifier, TableClassifier
+from adanb.learning.core.decision import class_position
 from adanb.learning.core.encoding import TableEncoder
 from adanb.learning.core.features import Features
 from adanb.learning.core.probabilities import log_softmax
@@ -78,17 +79,22 @@ def fit_member(estimator: Any, data: Rows, seed: int) -> Any:
 
 def _forget_absent_classes(member: Any, data: Rows) -> None:
     """A sample may lack a class that the member's settings name, which it would take for a typo."""
-    absent = np.delete(data.classes, np.unique(data.labels)).tolist()
-    spellings = {*absent, *map(str, absent)}
+    is_present = np.bincount(data.labels, minlength=len(data.classes)) > 0
+
+    def is_absent(name: Any) -> bool:
+        place = class_position(name, data.classes)
+        return place is not None and not is_present[place]
 
     def pruned(setting: Any) -> Any:
         if not isinstance(setting, dict):
             return setting
-        return {key: pruned(value) for key, value in setting.items() if key not in spellings}
+        return {key: pruned(value) for key, value in setting.items() if not is_absent(key)}
 
-    if absent:
+    if not is_present.all():
         settings = find_params(member, "class_weight") | find_params(member, "threshold")
         member.set_params(**{name: pruned(setting) for name, setting in settings.items()})
+        labels = find_params(member, "pos_label")
+        member.set_params(**{name: None for name, label in labels.items() if is_absent(label)})
 
 
 def member_votes(member: Any, features: Features, owner: Rows | TableClassifier) -> np.ndarray:
