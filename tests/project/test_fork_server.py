@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import adanb
+from adanb.project import fork_server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the server")
 
@@ -27,6 +29,9 @@ def main(action):
         os.kill(os.getpid(), 9)
     if action == "edit":
         os.utime(sys.modules["adanb"].__file__)
+    if action == "draw":
+        import numpy
+        print(numpy.random.random(), file=sys.stderr)
     if action == "wait":
         time.sleep(60)
 
@@ -49,7 +54,6 @@ for action in sys.argv[1:]:
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path(".dvc/tmp").mkdir(parents=True)
     Path("stage.py").write_text(STAGE)
 
 
@@ -81,7 +85,7 @@ def until(condition):
         time.sleep(0.02)
 
 
-def test_forks_report_as_stages_do_and_the_server_ends_with_dvc():
+def test_forks_report_as_stages_do_and_leave_no_file():
     found, errors = outcomes("first", "fail", "crash", "last")
     assert found == [
         ("False", "first", "0"),
@@ -90,7 +94,28 @@ def test_forks_report_as_stages_do_and_the_server_ends_with_dvc():
         ("True", "last", "0"),
     ]
     assert "Error: no luck" in errors and "Error: Killed" in errors
-    until(lambda: not any(Path(".dvc/tmp").iterdir()))
+    assert list(Path().iterdir()) == [Path("stage.py")]
+
+
+def test_the_server_ends_with_dvc():
+    with repro("first", "wait") as dvc:
+        stage = int([dvc.stderr.readline() for _ in range(2)][-1])
+        assert f"@adanb-{dvc.pid}-" in Path("/proc/net/unix").read_text()
+        os.kill(stage, signal.SIGKILL)
+        dvc.communicate(timeout=60)
+    until(lambda: f"@adanb-{dvc.pid}-" not in Path("/proc/net/unix").read_text())
+
+
+def test_neither_end_deals_with_another_user(monkeypatch):
+    address = f"\0adanb-test-{os.getpid()}"
+    monkeypatch.setattr(fork_server, "_IDLE_SECONDS", 0.2)
+    with socket.socket(socket.AF_UNIX) as listener, socket.socket(socket.AF_UNIX) as stage:
+        listener.bind(address)
+        listener.listen()
+        monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+        assert not fork_server._request(stage, address)
+        assert fork_server._next_stage(listener, Path()) is None
+        assert stage.recv(1) == b""
 
 
 def test_an_edit_during_a_run_is_not_served_from_memory():
@@ -99,12 +124,24 @@ def test_an_edit_during_a_run_is_not_served_from_memory():
     assert [is_preloaded for is_preloaded, _, _ in found] == ["False", "True", "False"]
 
 
-@pytest.mark.parametrize("cause", ["switched off", "no place for a socket"])
+def test_each_fork_draws_random_numbers_of_its_own():
+    _, errors = outcomes("first", "draw", "draw")
+    assert len({word for word in errors.split() if "." in word}) == 2
+
+
+def test_an_editors_lock_file_in_the_package_is_not_read():
+    shutil.copytree(Path(adanb.__file__).parent, "adanb")
+    Path("adanb/learning/boosting/.#trees.py").symlink_to("nowhere")
+    assert outcomes("first", "last")[0] == [("False", "first", "0"), ("True", "last", "0")]
+
+
+@pytest.mark.parametrize("cause", ["switched off", "sockets are refused"])
 def test_stages_run_without_a_server(monkeypatch, cause):
     if cause == "switched off":
         monkeypatch.setenv("ADANB_FORK_SERVER", "0")
     else:
-        Path(".dvc/tmp").rmdir()
+        refusal = "import socket\nsocket.socket.bind = lambda *_: open('/')\n"
+        Path("stage.py").write_text(refusal + STAGE)
     assert outcomes("first", "last")[0] == [("False", "first", "0"), ("False", "last", "0")]
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 import adanb
+from adanb._utils.files import SOURCE_FILES
 from adanb.project import paths
 from adanb.project.params import read_yaml
 
@@ -43,7 +44,7 @@ def pipeline_files(metrics: list[Any], own_stages: dict[str, Any]) -> dict[Path,
     pipeline["stages"].update(own_stages)
     pipeline["metrics"][0], *others = metrics
     pipeline["metrics"].extend(others)
-    return _copies("src/*.py") | {
+    return _copies(f"src/{SOURCE_FILES}") | {
         paths.PIPELINE: as_yaml(pipeline),
         paths.PINNED_VERSION: f"{adanb.__version__}\n",
     }

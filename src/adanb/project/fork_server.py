@@ -11,6 +11,7 @@ import os
 import runpy
 import signal
 import socket
+import struct
 import sys
 import zlib
 from contextlib import suppress
@@ -18,6 +19,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from adanb._utils.files import SOURCE_FILES
 from adanb.project.startup import cut_overheads
 
 _PRELOADED = [
@@ -45,23 +47,33 @@ def delegate_stage() -> None:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # the fork answers Ctrl-C
             status = int(server.recv(16) or -signal.SIGKILL)
             sys.exit(status if status >= 0 else f"Error: {signal.strsignal(-status)}.")
-    with suppress(OSError):  # as on a file system that holds no sockets
+    with suppress(OSError):  # as when a sandbox allows no socket
         _start_server(address)
 
 
-def _address() -> Path:
+def _address() -> str:
     """Name a socket for this run of DVC. Another Python, environment or source gets another."""
     environment = sorted((os.environ | {"DVC_STAGE": ""}).items())
-    edited = [file.stat().st_mtime_ns for file in Path(__file__).parents[1].rglob("*.py")]
-    key = zlib.crc32(ascii([sys.executable, sys.path, Path.cwd(), environment, edited]).encode())
-    root = os.path.relpath(os.environ.get("DVC_ROOT", "."))  # a socket's path must be short
-    return Path(root, ".dvc", "tmp", f"adanb-{os.getppid()}-{key:08x}")
+    edited = [file.stat().st_mtime_ns for file in Path(__file__).parents[1].rglob(SOURCE_FILES)]
+    container = Path("/proc/self/ns/pid").resolve().name  # two may share a network, and so sockets
+    run = [container, Path.cwd(), sys.executable, sys.path, environment, edited]
+    key = zlib.crc32(ascii(run).encode())
+    # An abstract name: a file would outlive DVC for a moment, and fail a copy of the project.
+    return f"\0adanb-{os.getppid()}-{key:08x}"
 
 
-def _request(server: socket.socket, address: Path) -> bool:
+def _is_same_user(connection: socket.socket) -> bool:
+    """An abstract socket has no permissions, so each end checks the other."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    return struct.unpack("iII", credentials)[1] == os.geteuid()
+
+
+def _request(server: socket.socket, address: str) -> bool:
     """Return whether a fork has taken the script."""
     try:
-        server.connect(str(address))
+        server.connect(address)
+        if not _is_same_user(server):
+            return False
         message = json.dumps([sys.argv, os.environ["DVC_STAGE"]])
         socket.send_fds(server, [message.encode()], _OUTPUTS)
         return server.recv(1) == _STARTED
@@ -71,18 +83,16 @@ def _request(server: socket.socket, address: Path) -> bool:
         sys.exit(130)
 
 
-def _start_server(address: Path) -> None:
+def _start_server(address: str) -> None:
     dvc = Path("/proc", str(os.getppid()))
     with socket.socket(socket.AF_UNIX) as listener:
-        address.unlink(missing_ok=True)
-        listener.bind(str(address))
-        address.chmod(0o600)
+        listener.bind(address)
         listener.listen()
         if os.fork() == 0:
-            _serve(listener, dvc, address)
+            _serve(listener, dvc)
 
 
-def _serve(listener: socket.socket, dvc: Path, address: Path) -> NoReturn:
+def _serve(listener: socket.socket, dvc: Path) -> NoReturn:
     """Any failure here ends the server, and the stages then run as they would without it."""
     try:
         on_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -107,8 +117,6 @@ def _serve(listener: socket.socket, dvc: Path, address: Path) -> NoReturn:
                 fork.join()
                 stage.sendall(str(fork.exitcode).encode())
     finally:
-        with suppress(OSError):
-            address.unlink()
         os._exit(0)
 
 
@@ -119,13 +127,16 @@ def _next_stage(listener: socket.socket, dvc: Path) -> socket.socket | None:
         if not dvc.exists():
             break
         with suppress(TimeoutError):
-            return listener.accept()[0]
+            if _is_same_user(stage := listener.accept()[0]):
+                return stage
+            stage.close()
     return None
 
 
 def _run(stage: socket.socket, message: bytes, outputs: list[int], on_ctrl_c: Any) -> None:
     sys.argv, os.environ["DVC_STAGE"] = json.loads(message)
     os.environ[_SWITCH] = "0"
+    import_module("numpy.random").seed()  # or every fork would draw the same numbers
     signal.signal(signal.SIGINT, on_ctrl_c)
     stage.sendall(_STARTED)
     _redirect(outputs)

@@ -17,7 +17,7 @@ from pandas.util import hash_pandas_object
 from sklearn.base import clone
 
 import adanb
-from adanb._utils.files import replacing
+from adanb._utils.files import SOURCE_FILES, replacing
 from adanb.learning.core import encoding
 from adanb.learning.core.encoding import TableEncoder
 from adanb.learning.core.members import find_params
@@ -56,7 +56,7 @@ def _fingerprint_module(name: str) -> str:
     package = sys.modules[name.partition(".")[0]]
     if package is adanb:
         root = Path(adanb.__file__).parent
-        files = sorted(file for name in _ESTIMATORS for file in (root / name).rglob("*.py"))
+        files = sorted(file for name in _ESTIMATORS for file in (root / name).rglob(SOURCE_FILES))
     elif source := getattr(sys.modules[name], "__file__", None):
         files = [Path(source)]
     else:  # typed into a notebook, so nothing says when it changes

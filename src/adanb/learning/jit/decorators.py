@@ -15,6 +15,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
+from adanb._utils.files import SOURCE_FILES
 from adanb.learning.jit.first_use import KernelCache, guarded
 from adanb.learning.jit.inner import register_inner
 
@@ -77,6 +78,6 @@ def inlined_sum(function: F) -> F:
 @cache
 def _fingerprint(folder: Path) -> str:
     """Hash the kernels in one of adanb's folders. A kernel calls none from another folder."""
-    callers = [file for file in folder.glob("*.py") if b"learning.jit" in file.read_bytes()]
-    sources = map(Path.read_bytes, sorted([*Path(__file__).parent.glob("*.py"), *callers]))
+    callers = [file for file in folder.glob(SOURCE_FILES) if b"learning.jit" in file.read_bytes()]
+    sources = map(Path.read_bytes, sorted([*Path(__file__).parent.glob(SOURCE_FILES), *callers]))
     return f"_{zlib.crc32(b''.join(sources)):08x}"
