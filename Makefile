@@ -1,15 +1,15 @@
 # Each target first makes .venv from the pinned requirements, with Python 3.11 or newer.
 PYTHON ?= python3
+DEMO ?= demo
 ACTIVATE := . .venv/bin/activate &&
 
 .PHONY: demo repro test test-lowest requirements
 
 # The whole pipeline on the data sets that come with scikit-learn, in a project of its own.
 demo: .venv/requirements.txt
-	test -d demo || .venv/bin/adanb init demo
-	$(ACTIVATE) cd demo && dvc repro
-	@echo && sed -n '/^## Accuracy/,/^## Data/p' demo/results.md | grep '^|'
-	@echo "That is accuracy in percent. More tables: demo/results.md. Figures: demo/plots/"
+	test -d $(DEMO) || .venv/bin/adanb init $(DEMO)
+	$(ACTIVATE) cd $(DEMO) && dvc repro
+	@echo && echo "The tables are in $(DEMO)/results.md, and the figures in $(DEMO)/plots/"
 
 # The paper's four data sets. DVC needs a git repository, which a zip download lacks.
 repro: .venv/requirements.txt
