@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from shapes import make
-from timing import peak_megabytes, seconds, show
+from timing import once, peak_megabytes, seconds, show
 
 import adanb
 from adanb.learning.core.copies import find_copies
@@ -109,7 +109,8 @@ if __name__ == "__main__":
         if case.__name__ in (sys.argv[1:] or [case.__name__]):
             case(1_000)()  # loads the kernels
             works = [case(size // 10), case(size)]
-            times, peaks = list(map(seconds, works)), list(map(peak_megabytes, works))
+            timer = once if case is review else seconds  # its later batches are quicker
+            times, peaks = list(map(timer, works)), list(map(peak_megabytes, works))
             figures[f"{title}, {size:,} {unit}"] = {
                 "Seconds": times[1],
                 "Growth in time": times[1] / times[0],
