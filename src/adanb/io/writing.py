@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from adanb._utils.arrays import slices
 from adanb._utils.errors import InputError
 from adanb._utils.files import replacing
 from adanb._utils.progress import progress
@@ -65,18 +66,21 @@ def write_columns(
     names: list[str], columns: list[pa.ChunkedArray], path: str | os.PathLike[str]
 ) -> None:
     """`write_csv` for Arrow columns, whose names may repeat."""
+
+    def lines(rows: slice) -> bytes:
+        joined = pc.binary_join_element_wise(*(_escaped(column[rows]) for column in columns), ",")
+        return b"".join(map(_end_to_end, pc.binary_join_element_wise(joined, "", "\n").chunks))
+
+    batches, n_threads = slices(len(columns[0]), _BATCH_ROWS), pa.cpu_count()
     try:
         with (
             replacing(path) as scratch,
-            scratch.open("w", encoding="utf-8", newline="") as file,
-            ThreadPoolExecutor(pa.cpu_count()) as pool,
+            scratch.open("wb") as file,
+            ThreadPoolExecutor(n_threads) as pool,
         ):
-            file.write(",".join(_escaped(pa.chunked_array([names])).to_pylist()) + "\n")
-            for start in progress(range(0, len(columns[0]), _BATCH_ROWS), "Writing"):
-                fields = pool.map(
-                    _escaped, [column[start : start + _BATCH_ROWS] for column in columns]
-                )
-                file.write("\n".join(pc.binary_join_element_wise(*fields, ",").to_pylist()) + "\n")
+            file.write(f"{','.join(_escaped(pa.chunked_array([names])).to_pylist())}\n".encode())
+            for some in progress(slices(len(batches), n_threads), "Writing"):
+                file.writelines(pool.map(lines, batches[some]))
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror}.") from None
 
@@ -121,6 +125,11 @@ def _write_workbook(
             rule = {"validate": "list", "source": f"='{name}'!$A$1:$A${len(options)}"}
             sheet.data_validation(1, at, len(columns[0]), at, rule)
             sheet.set_column(at, at, 16, book.add_format({"num_format": "@"}))
+
+
+def _end_to_end(texts: pa.Array) -> pa.Buffer:
+    """Join within Arrow: a Python string for each row would take most of the time to write."""
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "")[0].as_buffer()
 
 
 def _escaped(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -232,7 +232,7 @@ class AdaBoostClassifier(ThresholdedClassifier, ScoringClassifier):
             result[rows] = link(scores)
 
         # A deep tree must serve many rows to repay loading it into the cache.
-        most_rows = max(_ROWS_PER_TASK, 4 * len(trees.nodes) // len(trees))
+        most_rows = max(_ROWS_PER_TASK, 8 * trees.most_nodes)
         with Threads(self.n_jobs) as threads:
             threads.map(score, threads.shares(len(features), 256, most_rows), "Predicting")
         return result

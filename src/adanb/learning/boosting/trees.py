@@ -57,6 +57,10 @@ class Trees:
     def __len__(self) -> int:
         return len(self.weights)
 
+    @property
+    def most_nodes(self) -> int:
+        return int(np.diff(self.starts[:, 0]).max())
+
     @classmethod
     def join(
         cls,
