@@ -22,11 +22,12 @@ def hash_rows(table: AnyTable) -> np.ndarray:
     if isinstance(table, pd.DataFrame):
         hashes = np.zeros(len(table), dtype=np.uint64)
         for factor, (_, column) in zip(column_factors(table.shape[1]), table.items(), strict=True):
-            is_short = len(column) <= _CELLS_PER_BLOCK  # pandas is slow to slice
-            for rows in slices(len(column), _CELLS_PER_BLOCK):
-                hashes[rows] += (
-                    scramble(hash_cells(column if is_short else column.iloc[rows])) * factor
-                )
+            # pandas is slow to slice, and would hash all of a column's categories for each block.
+            if len(column) > _CELLS_PER_BLOCK and column.dtype.kind in "fiub":
+                for rows in slices(len(column), _CELLS_PER_BLOCK):
+                    hashes[rows] += scramble(hash_cells(column.iloc[rows])) * factor
+            else:
+                hashes += scramble(hash_cells(column)) * factor
         return hashes
     values, factors = table.values, column_factors(table.values.shape[1])
     blocks = (values[rows] for rows in slices(len(values), 1 + _CELLS_PER_BLOCK // len(factors)))

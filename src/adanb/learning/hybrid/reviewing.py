@@ -12,7 +12,7 @@ from adanb.learning.core.base import Rows, encode_groups
 from adanb.learning.core.calibration import Calibrator
 from adanb.learning.core.copies import find_copies, first_rows
 from adanb.learning.core.cross_fit import cross_fit
-from adanb.learning.core.hashing import hash_rows, scramble
+from adanb.learning.core.hashing import hash_rows, number_hashes, scramble
 from adanb.learning.core.probabilities import log_softmax
 from adanb.learning.core.row_scores import RowScores
 from adanb.learning.linear.bases import find_bases
@@ -74,7 +74,7 @@ def start_review(
 def _find_items(data: Rows, who: np.ndarray | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's item, and each item's hash. Items are numbered in the hashes' order."""
     hashes = hash_rows(data)
-    items, cells = find_copies(data, hashes), pd.factorize(hashes)[0]
+    items, cells = find_copies(data, hashes), number_hashes(hashes)[0]
     if who is not None:
         # However coarse the columns, equal rows are one item unless somebody labelled two.
         is_repeat = pd.Index(cells * (who.max() + 1) + who).duplicated()

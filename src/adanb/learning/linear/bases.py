@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from adanb._utils.arrays import slices
 from adanb.learning.core.base import Rows
 from adanb.learning.core.blas import one_blas_thread
 from adanb.learning.linear.terms import Terms
@@ -43,8 +44,9 @@ def _components(data: Rows, most: int) -> np.ndarray:
         return np.zeros((len(data), 0))
     cells -= cells.mean(axis=0)
     axes = np.linalg.eigh(cells.T @ cells)[1][:, -most:]
-    starts = range(0, len(data), _ROWS_PER_BLOCK)
-    blocks = [terms.multiply(data.values[at : at + _ROWS_PER_BLOCK], axes) for at in starts]
+    blocks = [
+        terms.multiply(data.values[rows], axes) for rows in slices(len(data), _ROWS_PER_BLOCK)
+    ]
     return _standardised(np.concatenate(blocks))
 
 
